@@ -1,0 +1,46 @@
+"""Read the pinpoint benchmark, and write slices of it in the layout that users bring."""
+
+import json
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import click
+import pyarrow.parquet as pq
+
+from entail_core.cases import Case, make_case
+
+TRACKS = ("scc", "uk", "cjeu")
+data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+
+
+def read_split(data: Path, track: str, split: str) -> list[Case]:
+    folder = data / "pinpoints" / track
+    rows = pq.read_table(folder / "paragraphs.parquet").sort_by("decision").to_pylist()
+    decisions = {
+        name: {f"{row['number']:03}": row["text"] for row in own}
+        for name, own in groupby(rows, lambda r: r["decision"])
+    }
+    details = ("citing", "cited", "year", "citing_paragraph", "citing_paragraphs")
+    return [
+        replace(
+            make_case(f"{query['id']:03}", query["fragment"], decisions[query["cited"]], query["entailing"]),
+            **{name: query[name] for name in details},
+        )
+        for query in pq.read_table(folder / "queries.parquet", filters=[("split", "=", split)])
+        .sort_by("cited")
+        .to_pylist()
+    ]
+
+
+def write_coliee(cases: list[Case], parent: Path) -> Path:
+    """The layout of 2020 onward: a file a paragraph, and the labels beside the folder."""
+    for case in cases:
+        folder = parent / "task2_files" / case.case_id
+        (folder / "paragraphs").mkdir(parents=True)
+        (folder / "entailed_fragment.txt").write_text(case.fragment, encoding="utf-8")
+        for name, text in zip(case.paragraph_ids, case.paragraphs, strict=True):
+            (folder / "paragraphs" / f"{name}.txt").write_text(f"[{int(name)}]\n{text}\n", encoding="utf-8")
+    labels = {case.case_id: [f"{name}.txt" for name in case.entailing or ()] for case in cases}
+    (parent / "task2_labels.json").write_text(json.dumps(labels), encoding="utf-8")
+    return parent

@@ -1,0 +1,3 @@
+from entail_core.cli import main
+
+main(prog_name="entail")

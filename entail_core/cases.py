@@ -1,0 +1,119 @@
+"""The record that flows through every stage: a fragment and the paragraphs that may support it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from entail_core.digest import digest
+from entail_core.errors import InputError
+from entail_core.text import clean, clean_paragraph
+
+_NUMBER = re.compile(r"(\d{1,18})")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One query, with cleaned text. Build it with `make_case`."""
+
+    case_id: str
+    fragment: str
+    paragraph_ids: tuple[str, ...]
+    paragraphs: tuple[str, ...]
+    entailing: tuple[str, ...] | None = None
+    """The right answers, or None where they are not known."""
+    citing: str | None = None
+    cited: str | None = None
+    year: int | None = None
+    citing_paragraph: int | None = None
+    """The fragment's place in the citing decision, out of `citing_paragraphs`."""
+    citing_paragraphs: int | None = None
+
+    @property
+    def labels(self) -> list[bool]:
+        """Whether each paragraph is a known answer."""
+        answers = set(self.entailing or ())
+        return [paragraph_id in answers for paragraph_id in self.paragraph_ids]
+
+    @property
+    def decision_digest(self) -> str:
+        """Equal for cases that have the same candidates."""
+        return _decision_digest(self.paragraphs)
+
+    @property
+    def text_digest(self) -> str:
+        """Equal for cases that ask the same question, whatever their ids."""
+        return digest(self.fragment, self.decision_digest)
+
+    def labelled(self, names: Iterable[str | int]) -> "Case":
+        """This case with `names` as its answers. `2`, `002` and `002.txt` name the same paragraph."""
+        return replace(self, entailing=match_ids(self.case_id, names, self.paragraph_ids))
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """An input that was set aside."""
+
+    path: str
+    reason: str
+    case_id: str | None = None
+
+
+def make_case(
+    case_id: str,
+    fragment: str,
+    paragraphs: Mapping[str, str] | Sequence[str] | Sequence[tuple[str, str]],
+    entailing: Iterable[str | int] | None = None,
+) -> Case:
+    """Clean and check a case. Paragraphs given without ids are numbered from 1."""
+    if isinstance(paragraphs, str):
+        raise InputError(f"case {case_id}: the paragraphs must be a list, not one text")
+    given = list(paragraphs.items()) if isinstance(paragraphs, Mapping) else paragraphs
+    named = tuple((str(n), item) if isinstance(item, str) else item for n, item in enumerate(given, 1))
+    ids, texts = _clean_decision(named)
+    case = Case(case_id, clean(fragment), ids, texts)
+    if not any(character.isalnum() for character in case.fragment):
+        raise InputError(f"case {case_id} has an empty fragment")
+    if not any(texts):
+        raise InputError(f"case {case_id} has no candidate paragraphs" + (" that hold text" if ids else ""))
+    if len(set(ids)) < len(ids):
+        raise InputError(f"case {case_id} has paragraph {Counter(ids).most_common(1)[0][0]} twice")
+    return case if entailing is None else case.labelled(entailing)
+
+
+def match_ids(case_id: str, names: Iterable[str | int], paragraph_ids: Sequence[str]) -> tuple[str, ...]:
+    """The paragraphs that `names` mean, as the case spells them and in its order."""
+    found: set[str] = set()
+    for name in map(bare_id, names):
+        matches = [name] if name in paragraph_ids else [p for p in paragraph_ids if id_key(p) == id_key(name)]
+        if len(matches) != 1:
+            problem = f"could be {' or '.join(matches)}" if matches else "does not exist"
+            raise InputError(f"case {case_id} is labelled with paragraph {name}, which {problem}")
+        found.update(matches)
+    return tuple(paragraph_id for paragraph_id in paragraph_ids if paragraph_id in found)
+
+
+def bare_id(name: object) -> str:
+    """An id as the input spells it, without `.txt`."""
+    text = str(name).strip()
+    return text[:-4] if text.lower().endswith(".txt") else text
+
+
+def id_key(name: str) -> tuple[str | int, ...]:
+    """Orders ids as numbers (`999` before `1000`), and makes `2` equal to `002`."""
+    return tuple(int(part) if index % 2 else part for index, part in enumerate(_NUMBER.split(name)))
+
+
+@lru_cache(maxsize=32)
+def _clean_decision(named: tuple[tuple[str, str], ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Cached, so that the cases that cite one decision clean it once and share its text."""
+    items = [(bare_id(name), text) for name, text in named]
+    if all(name.isdecimal() and len(name) < 18 for name, _ in items):
+        items.sort(key=lambda item: int(item[0]))
+    return tuple(name for name, _ in items), tuple(clean_paragraph(text, name) for name, text in items)
+
+
+@lru_cache(maxsize=32)
+def _decision_digest(paragraphs: tuple[str, ...]) -> str:
+    return digest(*paragraphs)

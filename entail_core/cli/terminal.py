@@ -1,0 +1,62 @@
+"""What the commands show: a progress bar on a terminal, and plain lines that stay."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from entail_core.run_folder import RunFolder
+
+EXIT_SET_ASIDE = 3
+_REASONS_SHOWN = 3
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    # A descriptor of its own, as standard error goes to the log while Ray runs.
+    with open(os.dup(2), "w", encoding=sys.stderr.encoding) as terminal:
+        columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        console = Console(file=terminal)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
+            task = bar.add_task("Starting", total=None)
+            yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
+
+
+def say(line: str) -> None:
+    """Ids and paths are the user's text: they must not steer the terminal."""
+    click.echo("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def report_rejected(reasons: Sequence[str], file: object) -> None:
+    """End with exit status 3 if anything was set aside."""
+    if reasons:
+        say(f"Set aside {counted(len(reasons), 'input')}, listed in {file}:")
+        for reason in reasons[:_REASONS_SHOWN]:
+            say(f"  {reason}")
+        sys.exit(EXIT_SET_ASIDE)
+
+
+def report_run_rejected(run: "RunFolder") -> None:
+    from entail_core.run_folder import REJECTED
+
+    file = run.location / REJECTED
+    report_rejected([describe(**json.loads(line)) for line in file.read().splitlines()], file)
+
+
+def describe(path: str, reason: str, case_id: str | None) -> str:
+    return reason if path in reason else f"{path}: {reason}"

@@ -1,0 +1,1 @@
+"""Transformer batching, inference and fine-tuning. Imports neither Ray nor spaCy."""

@@ -1,0 +1,70 @@
+"""Any architecture that transformers knows, in batches of near-equal length."""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from transformers import AutoModel, AutoModelForSequenceClassification
+from transformers.utils import logging
+
+from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.network import Head, Network
+from entail_core.encoder.tokens import Tokens
+from entail_core.errors import ModelError
+
+_LENGTH_STEP = 8
+
+
+class PaddedTransformer(Network):
+    def __init__(self, checkpoint: Checkpoint, head: Head) -> None:
+        super().__init__()
+        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        self.head = head
+        self.max_tokens = checkpoint.max_tokens
+        classifying = head == "classifier"
+        self.model, report = (AutoModelForSequenceClassification if classifying else AutoModel).from_pretrained(
+            checkpoint.folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
+            **({"num_labels": 2} if classifying and not checkpoint.is_classifier else {}),
+        )
+        if classifying and checkpoint.is_classifier and report["missing_keys"]:
+            raise ModelError(
+                f"the weights of {checkpoint.name} do not fit its config, at {min(report['missing_keys'])}"
+            )
+        takes_types = "token_type_ids" in inspect.signature(self.model.forward).parameters
+        self.has_types = takes_types and getattr(self.model.config, "type_vocab_size", 0) > 1
+
+    def forward(self, batch: Sequence[Tokens]) -> torch.Tensor:
+        length = max(map(self._padded_length, batch))
+
+        def padded(rows: list[list[int]], filler: int) -> torch.Tensor:
+            return torch.tensor([row + [filler] * (length - len(row)) for row in rows], device=self.device)
+
+        mask = padded([[1] * len(tokens.ids) for tokens in batch], 0)
+        ids = padded([tokens.ids for tokens in batch], self.model.config.pad_token_id or 0)
+        types = {"token_type_ids": padded([tokens.types for tokens in batch], 0)} if self.has_types else {}
+        result: torch.Tensor = self.model(input_ids=ids, attention_mask=mask, **types)[0]
+        if self.head == "mean":
+            return (result.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        return result[:, 0] if self.head == "first" else result
+
+    def batches(self, inputs: Sequence[Tokens], token_budget: int) -> Iterator[list[int]]:
+        # An input is padded by its own length alone, as padding changes the rounding.
+        by_length = defaultdict(list)
+        for index, tokens in enumerate(inputs):
+            by_length[self._padded_length(tokens)].append(index)
+        for length, indices in by_length.items():
+            size = max(1, token_budget // length)
+            yield from (indices[start : start + size] for start in range(0, len(indices), size))
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+
+    def _padded_length(self, tokens: Tokens) -> int:
+        return min(self.max_tokens, -(-len(tokens.ids) // _LENGTH_STEP) * _LENGTH_STEP)

@@ -1,0 +1,1 @@
+"""Bytes to cases, and results to other tools' files. One file a format."""

@@ -1,0 +1,128 @@
+"""One case folder of COLIEE Task 2: entailed_fragment.txt, paragraphs/ and perhaps base_case.txt."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from entail_core.cases import Case, bare_id, id_key, make_case
+from entail_core.digest import digest
+from entail_core.errors import InputError
+from entail_core.formats.archive import Node, visible
+from entail_core.formats.decoding import decode
+from entail_core.formats.labels import Names, parse_names
+from entail_core.storage import Entry
+from entail_core.text import clean
+
+FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS = (
+    "entailed_fragment.txt",
+    "paragraphs",
+    "base_case.txt",
+    "entailing_paragraphs.txt",
+)
+MAX_FILE_BYTES = 16 << 20
+_MARKER = re.compile(r"\[(\d{1,4})\]")
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFolder:
+    """A case that has been listed but not read."""
+
+    folder: Node
+    case_id: str
+    files: dict[str, Entry]
+    """What the folder holds, by its name in lower case."""
+    pair_count: int
+    decision: str
+    """From the paragraphs' names and sizes, so equal for cases that cite one decision."""
+    stamp: str
+    answers: Names | None = None
+    listed: Names = ()
+    """The paragraphs that a 2019 index promises."""
+    twin: "CaseFolder | None" = None
+    """A case of another set that has the same fragment."""
+
+    @classmethod
+    def survey(cls, folder: Node) -> "CaseFolder":
+        entries = visible(folder)
+        files = {entry.name.lower(): entry for entry in entries}
+        paragraphs = _text_files(folder / files[PARAGRAPHS].name) if PARAGRAPHS in files else []
+        decision = digest([(entry.name, entry.size) for entry in paragraphs])
+        stamp = digest(decision, [e.stamp for e in paragraphs], [e for e in entries if not e.is_folder])
+        return cls(folder, folder.name, files, len(paragraphs), decision, stamp)
+
+    @property
+    def looks_like_a_case(self) -> bool:
+        return FRAGMENT in self.files or self.pair_count > 0
+
+    @property
+    def path(self) -> str:
+        return str(self.folder)
+
+    def text_of(self, name: str) -> str:
+        return decode(_read(self.folder, self.files[name]), name)
+
+    def read(self) -> Case:
+        if FRAGMENT not in self.files:
+            raise InputError(f"case {self.case_id} has no {FRAGMENT}")
+        paragraphs = self._paragraphs()
+        present = {id_key(name) for name, _ in paragraphs} if self.listed else set()
+        if missing := [name for name in self.listed if id_key(name.rpartition("/")[2]) not in present]:
+            raise InputError(f"case {self.case_id} lacks paragraph {missing[0]}, which its index lists")
+        answers = self.answers
+        if answers is None and ANSWERS in self.files:
+            answers = parse_names(self.text_of(ANSWERS).split()) or None
+        case = make_case(self.case_id, self.text_of(FRAGMENT), paragraphs, answers)
+        if self.twin and self.twin.holds(case):
+            raise InputError(f"case {self.case_id} is a duplicate of {self.twin.path}")
+        return replace(case, **_place(self.text_of(BASE_CASE), case.fragment)) if BASE_CASE in self.files else case
+
+    def holds(self, case: Case) -> bool:
+        try:
+            return self.read().text_digest == case.text_digest
+        except InputError:
+            return False
+
+    def _paragraphs(self) -> tuple[tuple[str, str], ...]:
+        if not self.pair_count:
+            return ()
+        folder = self.folder / self.files[PARAGRAPHS].name
+        return _decoded(tuple((entry.name, _read(folder, entry)) for entry in _text_files(folder)))
+
+
+def _text_files(folder: Node) -> list[Entry]:
+    return [entry for entry in visible(folder) if entry.name.lower().endswith(".txt") and not entry.is_folder]
+
+
+def _read(folder: Node, entry: Entry) -> bytes:
+    if entry.size > MAX_FILE_BYTES:
+        raise InputError(f"{folder / entry.name} is larger than {MAX_FILE_BYTES >> 20} MiB")
+    return (folder / entry.name).read()
+
+
+@lru_cache(maxsize=4)
+def _decoded(files: tuple[tuple[str, bytes], ...]) -> tuple[tuple[str, str], ...]:
+    paragraphs = [(bare_id(name), decode(content, f"paragraphs/{name}")) for name, content in files]
+    return tuple(sorted(paragraphs, key=lambda paragraph: id_key(paragraph[0])))
+
+
+def _place(base_case: str, fragment: str) -> dict[str, Any]:
+    """Which decision cites, and where in it the fragment stands.
+
+    The layout gives no citation, so the decision's opening words, up to its second paragraph, name it.
+    """
+    starts: list[int] = []
+    numbers = [0]
+    for marker in _MARKER.finditer(base_case):
+        if 0 < int(marker[1]) - numbers[-1] <= 3:  # Years and quoted paragraphs fall outside the sequence.
+            starts.append(marker.start())
+            numbers.append(int(marker[1]))
+    opening = _MARKER.sub(" ", base_case[: starts[1] if len(starts) > 1 else 2000])
+    name = " ".join(re.findall(r"\w+", clean(opening)))
+    found = re.search(r"\s+".join(map(re.escape, fragment.split()[:8])), base_case)
+    position = found.start() if found else base_case.find("FRAGMENT_SUPPRESSED")
+    return {
+        "citing": (name if len(name) <= 60 else f"{name[:50]} {digest(name)[:9]}") or None,
+        "citing_paragraph": numbers[sum(start <= position for start in starts)] or None,
+        "citing_paragraphs": numbers[-1] or None,
+    }

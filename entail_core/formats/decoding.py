@@ -1,0 +1,42 @@
+"""Bytes to text: UTF-8, UTF-16 or UTF-32 with a byte-order mark, or Windows-1252."""
+
+import io
+from collections.abc import Iterator
+
+from bs4.dammit import UnicodeDammit
+
+from entail_core.errors import InputError
+from entail_core.formats.archive import Node
+
+_SAMPLE_BYTES = 1 << 22
+
+
+def decode(content: bytes, source: object) -> str:
+    return _sniff(content, source).unicode_markup or ""
+
+
+def read_text(file: Node) -> str:
+    return decode(file.read(), file)
+
+
+def read_lines(file: Node) -> Iterator[str]:
+    """Stream a file of any size, in the encoding of its first megabytes."""
+    with file.open() as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+        while sample[-1:] >= b"\x80" and (more := stream.read(4)):  # Do not end inside a character.
+            sample += more
+        encoding = _sniff(sample, file).original_encoding or "utf-8"
+        stream.seek(0)
+        try:
+            for line in io.TextIOWrapper(stream, encoding):
+                yield line.removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            raise InputError(f"{file} begins as {encoding} but holds other bytes later: save it as UTF-8") from error
+
+
+def _sniff(content: bytes, source: object) -> UnicodeDammit:
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if text.count("\0") > len(text) / 10:
+        raise InputError(f"{source} is binary, or UTF-16 without a byte-order mark: save it as UTF-8")
+    return decoded

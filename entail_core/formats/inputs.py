@@ -1,0 +1,90 @@
+"""From the paths that a user gives to a source of cases."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from entail_core.cases import Case, Rejected, id_key
+from entail_core.errors import InputError, first_line
+from entail_core.formats.archive import READ_ERRORS, Node, Zipped
+from entail_core.formats.coliee import CaseSet, find_sets, open_sets
+from entail_core.formats.labels import Labels, read_labels
+from entail_core.formats.rows import is_table
+from entail_core.formats.shards import Source
+from entail_core.formats.tables import find_tables, open_tables
+from entail_core.storage import Entry, Location, PathLike
+
+
+class Cases(list[Case]):
+    """Cases in memory. `rejected` has what was set aside."""
+
+    def __init__(self, cases: Iterable[Case], rejected: Iterable[Rejected]) -> None:
+        super().__init__(cases)
+        self.rejected = list(rejected)
+
+
+def read_cases(*paths: PathLike, labels: PathLike | None = None) -> Cases:
+    """Read everything that `entail score` reads, in order of case id."""
+    return read_source(open_source(paths, labels))
+
+
+def read_source(source: Source) -> Cases:
+    read = [shard.read() for part in source.parts for shard in part]
+    cases = sorted((case for cases, _ in read for case in cases), key=lambda case: id_key(case.case_id))
+    rejected = [each for _, own in read for each in own]
+    require_cases(len(cases), rejected)
+    return Cases(cases, rejected)
+
+
+def require_cases(count: int, rejected: Sequence[Rejected]) -> None:
+    if not count:
+        first = f"; the first, {rejected[0].path}: {rejected[0].reason}" if rejected else ""
+        raise InputError(f"no case could be read ({len(rejected)} set aside{first})")
+
+
+def open_labels(path: PathLike | None) -> Labels | None:
+    if path is None:
+        return None
+    location = Location.of(path)
+    if not location.exists() or location.is_folder():
+        raise InputError(f"there is no label file at {location}")
+    return read_labels(location)
+
+
+def open_source(paths: Sequence[PathLike], labels_path: PathLike | None = None) -> Source:
+    """Find and list the input, and fail early on what is wrong with it as a whole."""
+    sets: list[CaseSet] = []
+    tables: list[tuple[Node, Entry]] = []
+    try:
+        labels = open_labels(labels_path)
+        for location in dict.fromkeys(map(Location.of, paths)):
+            if not location.exists():
+                raise InputError(f"{location} does not exist")
+            entry = Entry.of(location.info())
+            if not entry.is_folder and is_table(entry.name):
+                tables.append((location, entry))
+                continue
+            folder = _as_folder(location, entry)
+            own_sets = find_sets(folder)
+            own_tables = [] if own_sets else [t for t in find_tables(folder) if not labels or str(t[0]) != labels.path]
+            if not (own_sets or own_tables):
+                raise InputError(f"{location} holds no cases: no COLIEE case folders, Parquet, JSON Lines or CSV")
+            sets += own_sets
+            tables += own_tables
+        if sets and tables:
+            raise InputError("give COLIEE folders or tables, not both: their case ids could clash")
+        if not (sets or tables):
+            raise InputError("no input was given")
+        source = open_sets(sets, labels) if sets else open_tables(tables, labels)
+        return replace(source, paths=[str(Location.of(path)) for path in paths])
+    except READ_ERRORS as error:
+        raise InputError(f"cannot read the input: {first_line(error)}") from error
+
+
+def _as_folder(location: Location, entry: Entry) -> Node:
+    if entry.is_folder:
+        return location
+    if entry.name.lower().endswith(".zip"):
+        return Zipped(location, entry.stamp)
+    if entry.name.lower() == "task2.xml":
+        return location.parent
+    raise InputError(f"{location} is not a folder, nor a .zip, .parquet, .jsonl, .json, .csv or .tsv file")

@@ -1,0 +1,29 @@
+"""Sort more records than memory holds."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Spool(Generic[T]):
+    """Takes (key, record) at once and gives them back by key, stably.
+
+    The records wait in a temporary SQLite file that no other process can open and that vanishes with this one.
+    """
+
+    def __init__(self, records: Iterable[tuple[str, T]]) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.execute("CREATE TABLE spool (key BLOB, record BLOB)")
+        pickled = ((key.encode(errors="surrogatepass"), pickle.dumps(record)) for key, record in records)
+        self.size: int = self._database.executemany("INSERT INTO spool VALUES (?, ?)", pickled).rowcount
+        self._database.execute("CREATE INDEX by_key ON spool (key)")
+
+    def __iter__(self) -> Iterator[tuple[str, T]]:
+        try:
+            for key, record in self._database.execute("SELECT key, record FROM spool ORDER BY key, rowid"):
+                yield key.decode(errors="surrogatepass"), pickle.loads(record)
+        finally:
+            self._database.close()

@@ -1,0 +1,27 @@
+"""COLIEE's submission file: one ASCII line an answer, `826 004 myrun1`."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from entail_core.cases import id_key
+from entail_core.errors import OutputError, SettingError
+
+
+def check_tag(tag: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9]{1,12}", tag):
+        raise SettingError(f"a submission tag is 1 to 12 ASCII letters and digits, not {tag!r}")
+    return tag
+
+
+def format_submission(answers: Mapping[str, Sequence[str]], tag: str) -> bytes:
+    check_tag(tag)
+    lines = [(case_id, name, tag) for case_id in sorted(answers, key=id_key) for name in answers[case_id]]
+    return format_fields(lines, "a submission file")
+
+
+def format_fields(lines: Sequence[Sequence[str]], what: str) -> bytes:
+    """Lines of fields that are parted by spaces, and so can hold none."""
+    for line in lines:
+        if odd := [field for field in line if not re.fullmatch(r"[!-~]+", field)]:
+            raise OutputError(f"{what} cannot hold the id {odd[0]!r}: ids must be ASCII, without spaces")
+    return "".join(" ".join(line) + "\n" for line in lines).encode("ascii")

@@ -1,0 +1,134 @@
+"""One case from table rows: a single row that lists its paragraphs, or a row for each pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from entail_core.cases import Case, bare_id, id_key, make_case
+from entail_core.digest import digest
+from entail_core.errors import InputError
+from entail_core.formats.labels import Names, as_id, parse_names
+from entail_core.formats.rows import Row, with_plain_keys
+from entail_core.text import clean
+
+_LABEL_WORDS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), False),
+}
+_BLANK = {"", "nan", "none", "null", "n/a", "na"}
+
+
+@dataclass(frozen=True, slots=True)
+class CaseRows:
+    """A case's values as the table gave them, not yet cleaned."""
+
+    path: str
+    case_id: str
+    fragment: str
+    paragraphs: list[tuple[str, str]]
+    answers: Names | None
+    details: dict[str, Any]
+
+    @classmethod
+    def gather(cls, case_id: str, rows: Sequence[Row]) -> "CaseRows":
+        for row in rows:
+            if row.fault:
+                raise InputError(f"case {case_id}, {row.place}: {row.fault}")
+        try:
+            paragraphs, answers = _from_pair_rows(rows) if is_pair_row(rows[0]) else _from_case_row(rows)
+            details = {
+                **{name: _agreed(rows, name, as_id) for name in ("citing", "cited")},
+                **{name: _agreed(rows, name, _whole) for name in ("year", "citing_paragraph", "citing_paragraphs")},
+            }
+            return cls(rows[0].place, case_id, _agreed(rows, "fragment", _text) or "", paragraphs, answers, details)
+        except InputError as error:
+            raise InputError(f"case {case_id}: {error}") from error
+
+    @property
+    def decision(self) -> str:
+        return digest(*(text for _, text in self.paragraphs))
+
+    def read(self) -> Case:
+        return replace(make_case(self.case_id, self.fragment, self.paragraphs, self.answers), **self.details)
+
+
+def is_pair_row(row: Row) -> bool:
+    return "paragraphs" not in row.values
+
+
+def missing_columns(row: Row) -> list[str]:
+    wanted = ("case_id", "fragment", *(("paragraph_id", "paragraph") if is_pair_row(row) else ()))
+    return [name for name in wanted if name not in row.values]
+
+
+def _from_case_row(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names | None]:
+    values = rows[0].values
+    if other := next((row for row in rows if row.values != values), None):
+        raise InputError(f"{other.place} has the same id and other content; give each case an id of its own")
+    items = values["paragraphs"] or []
+    if isinstance(items, dict):
+        items = [{"id": name, "text": text} for name, text in items.items()]
+    if not isinstance(items, list):
+        raise InputError("paragraphs must be a list; in a CSV file, give one pair a row")
+    paragraphs = []
+    for number, item in enumerate(items, 1):
+        fields = with_plain_keys(item) if isinstance(item, dict) else {"id": number, "text": item}
+        if fields.get("id") is None or "text" not in fields:
+            raise InputError(f"entry {number} of its paragraphs needs an id and a text")
+        paragraphs.append((as_id(fields["id"]), _text(fields["text"])))
+    return paragraphs, None if _is_blank(values.get("entailing")) else parse_names(values["entailing"])
+
+
+def _from_pair_rows(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names | None]:
+    pairs: dict[str, tuple[str, bool | None]] = {}
+    for row in rows:
+        if row.values.get("paragraph_id") in (None, "") or "paragraph" not in row.values:
+            raise InputError(f"{row.place} lacks its paragraph_id or paragraph")
+        name = bare_id(as_id(row.values["paragraph_id"]))
+        pair = (_text(row.values["paragraph"]), _label(row))
+        if pairs.setdefault(name, pair) != pair:
+            raise InputError(f"{row.place} repeats paragraph {name} with another text or label")
+    labelled = any(label is not None for _, label in pairs.values())
+    answers = tuple(name for name, (_, label) in pairs.items() if label)
+    return [
+        (name, pairs[name][0]) for name in sorted(pairs, key=lambda n: (id_key(n), n))
+    ], answers if labelled else None
+
+
+def _label(row: Row) -> bool | None:
+    value = row.values.get("label")
+    if _is_blank(value):
+        return None
+    if (word := str(value).strip().lower()) not in _LABEL_WORDS:
+        raise InputError(f"{row.place} has the label {value!r:.40}; use 1 or 0")
+    return _LABEL_WORDS[word]
+
+
+def _agreed(rows: Sequence[Row], column: str, convert: Any) -> Any:
+    """The one value that a case's rows give a column. Blank cells, as under a merged cell, do not count."""
+    given = {repr(value): value for row in rows if not _is_blank(value := row.values.get(column))}
+    values = list(map(convert, given.values()))
+    if len(values) > 1 and len({clean(str(value)) for value in values}) > 1:
+        raise InputError(f"its rows disagree on the {column}")
+    return values[0] if values else None
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) < 20 and value.strip().lower() in _BLANK
+    return value is None or value != value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if _is_blank(value):
+        return ""
+    raise InputError(f"expected text, found {value!r:.40}")
+
+
+def _whole(value: Any) -> int:
+    text = as_id(value).removesuffix(".0")
+    if not (text.isdecimal() and len(text) < 9):
+        raise InputError(f"expected a whole number, found {value!r:.40}")
+    return int(text)

@@ -1,0 +1,101 @@
+"""Cases in table files, whose rows may come in any order and from several files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+
+from entail_core.cases import Rejected
+from entail_core.digest import digest
+from entail_core.errors import InputError
+from entail_core.formats.archive import Node, visible
+from entail_core.formats.labels import Labels, as_id
+from entail_core.formats.rows import Row, is_table, read_rows
+from entail_core.formats.shards import Shard, Source, pack
+from entail_core.formats.spool import Spool
+from entail_core.formats.table_case import CaseRows, missing_columns
+from entail_core.storage import Entry
+
+_ROWS_TRIED = 100
+
+
+def find_tables(folder: Node, depth: int = 3) -> Iterator[tuple[Node, Entry]]:
+    entries = visible(folder)
+    if any(entry.name in ("run.json", "model.json") for entry in entries):
+        return  # This program's own output.
+    for entry in entries:
+        if entry.is_folder and depth:
+            yield from find_tables(folder / entry.name, depth - 1)
+        elif not entry.is_folder and is_table(entry.name) and not entry.name.startswith("_"):
+            yield folder / entry.name, entry
+
+
+def open_tables(found: Sequence[tuple[Node, Entry]], labels: Labels | None) -> Source:
+    """A file that is no table of cases is set aside, unless no other is left."""
+    files, rejected = [], []
+    for file, _ in found:
+        try:
+            _check_columns(file)
+            files.append(file)
+        except InputError as error:
+            rejected.append(Rejected(str(file), str(error)))
+    if not files:
+        raise InputError(rejected[0].reason)
+    return Source(
+        fingerprint=digest(*(entry for _, entry in found), labels and labels.fingerprint),
+        parts=[_Tables(files, rejected, labels)],
+        label_files=[labels.path] if labels else [],
+    )
+
+
+def _check_columns(file: Node) -> None:
+    rows = list(islice(read_rows(file, "case_id"), _ROWS_TRIED))
+    if not rows:
+        raise InputError(f"{file} has no rows")
+    if all(row.fault for row in rows):
+        raise InputError(f"{rows[0].place}: {rows[0].fault}")
+    missing = min((missing_columns(row) for row in rows if not row.fault), key=len)
+    if missing:
+        raise InputError(
+            f"{file} lacks {' and '.join(missing)}: a table needs case_id, fragment, and "
+            "either paragraphs or paragraph_id and paragraph"
+        )
+
+
+@dataclass(frozen=True)
+class _Tables:
+    files: list[Node]
+    rejected: list[Rejected]
+    labels: Labels | None
+
+    def __iter__(self) -> Iterator[Shard]:
+        """Sort the rows by case, then the cases by the decision that they cite, both on disk."""
+        by_decision = Spool((case.decision if isinstance(case, CaseRows) else "", case) for case in self._cases())
+        items = ((key, len(case.paragraphs) if isinstance(case, CaseRows) else 0, case) for key, case in by_decision)
+        for number, own in enumerate(pack(items)):
+            yield Shard(number, own, by_decision.size)
+
+    def _cases(self) -> Iterator[CaseRows | Rejected]:
+        yield from self.rejected
+        labels_used = False
+        by_case = Spool((_case_id(row), row) for file in self.files for row in read_rows(file, "case_id"))
+        for case_id, group in groupby(by_case, key=lambda keyed: keyed[0]):
+            if not case_id:
+                yield from (Rejected(row.place, row.fault or "the row has no case_id") for _, row in group)
+                continue
+            rows = [row for _, row in group]
+            answers = self.labels.of(case_id) if self.labels else None
+            labels_used |= answers is not None
+            try:
+                case = CaseRows.gather(case_id, rows)
+                yield case if answers is None else replace(case, answers=answers)
+            except InputError as error:
+                yield Rejected(rows[0].place, str(error), case_id)
+        if self.labels and not labels_used:
+            raise InputError(f"{self.labels.path} labels none of these cases")
+
+
+def _case_id(row: Row) -> str:
+    try:
+        return as_id(row.values.get("case_id"))
+    except InputError:
+        return ""

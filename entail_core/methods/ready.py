@@ -1,0 +1,49 @@
+"""Models that need no training by the user."""
+
+import json
+from pathlib import Path
+
+from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.errors import ModelError
+from entail_core.model import MODEL_FILE, Model
+from entail_core.selection import Threshold
+from entail_core.signals.bm25 import Bm25
+from entail_core.signals.cross_encoder import CrossEncoder
+from entail_core.signals.fusion import EncoderVerdict
+from entail_core.signals.overlap import Overlap
+from entail_core.signals.profile import Profile
+from entail_core.signals.ranker import Ranker
+from entail_core.signals.shortlist import Shortlist
+from entail_core.storage import Location, PathLike
+
+SHIPPED = Path(__file__).parent.parent / "weights"
+RERANKER_DEPTH = 20
+
+
+def load_model(name: PathLike = "default") -> Model:
+    """`default`, `bm25`, a saved model's folder, or a Hugging Face cross-encoder by hub name or folder."""
+    if name == "default":
+        return Model.load(SHIPPED)
+    if name == "bm25":
+        return Model(method="bm25", signals=(Bm25(),), score_column="bm25", rule=Threshold(at_least=1))
+    location = Location.of(name)
+    if (location / MODEL_FILE).exists():
+        return Model.load(location)
+    if isinstance(name, str) and "/" not in name and not location.exists():
+        raise ModelError(f"no model {name!r}: give default, bm25, a model folder, or a hub name such as owner/model")
+    return _reranker(Checkpoint.find(name).require_classifier())
+
+
+def _reranker(checkpoint: Checkpoint) -> Model:
+    """Someone else's cross-encoder has the last word on the shipped ranker's best candidates."""
+    shipped = json.loads((SHIPPED / MODEL_FILE).read_bytes())["signals"]
+    signals = (
+        Profile(),
+        Overlap(),
+        Bm25(),
+        Ranker.model_validate(next(signal for signal in shipped if signal["kind"] == "ranker")),
+        Shortlist(depth=RERANKER_DEPTH),
+        CrossEncoder(checkpoint=checkpoint, shortlisted=True),
+        EncoderVerdict(),
+    )
+    return Model(method=checkpoint.name, signals=signals, score_column="probability", rule=Threshold(at_least=1))

@@ -1,0 +1,118 @@
+"""A model computes signals and selects. Its folder holds JSON and safetensors, and never code."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Annotated, Self
+
+import numpy as np
+import pyarrow as pa
+from pydantic import Field, ValidationError, model_validator
+
+from entail_core.cases import Case
+from entail_core.digest import digest
+from entail_core.errors import ModelError, OutputError, first_line
+from entail_core.results import Scored, pairs_table
+from entail_core.selection import Threshold, ranks
+from entail_core.signals.base import Settings, Sheet, Step, chain, compute
+from entail_core.signals.bm25 import Bm25
+from entail_core.signals.cross_encoder import CrossEncoder
+from entail_core.signals.fusion import EncoderVerdict, Fusion
+from entail_core.signals.overlap import Overlap
+from entail_core.signals.profile import Profile
+from entail_core.signals.ranker import Ranker
+from entail_core.signals.shortlist import Shortlist
+from entail_core.signals.stored import ModelFolder
+from entail_core.storage import Location, PathLike
+
+FORMAT_VERSION = 1
+MODEL_FILE = "model.json"
+_CASES_AT_A_TIME = 64
+
+AnySignal = Annotated[
+    Bm25 | Overlap | Profile | Ranker | Shortlist | CrossEncoder | Fusion | EncoderVerdict,
+    Field(discriminator="kind"),
+]
+AnyRule = Threshold
+
+
+class Model(Settings):
+    method: str
+    signals: tuple[AnySignal, ...]
+    score_column: str
+    """The column that ranks the paragraphs, and is stored as `score`."""
+    rule: AnyRule
+
+    @model_validator(mode="after")
+    def _has_its_score(self) -> Self:
+        if not any(self.score_column in step.signal.gives for step in self.steps):
+            raise ValueError(f"no signal gives the score column {self.score_column}")
+        return self
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return chain(self.signals)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.model_dump_json())
+
+    def pipe(self, cases: Iterable[Case]) -> Iterator[Scored]:
+        """Score a stream of cases in this process, in order."""
+        remaining = iter(cases)
+        while batch := list(islice(remaining, _CASES_AT_A_TIME)):
+            yield from self.decide([Sheet(case) for case in batch])
+
+    def score(self, cases: Iterable[Case]) -> pa.Table:
+        """One row a candidate, as `entail score` writes to `pairs/`."""
+        return pairs_table(list(self.pipe(cases)), self.columns)
+
+    def predict(self, cases: Iterable[Case]) -> dict[str, list[str]]:
+        """The selected paragraphs' ids for each case id, best first."""
+        return {scored.case.case_id: scored.answers for scored in self.pipe(cases)}
+
+    @property
+    def columns(self) -> list[str]:
+        """The signals that are stored beside the score."""
+        return [name for signal in reversed(self.signals) for name in signal.gives]
+
+    def decide(self, sheets: Sequence[Sheet]) -> list[Scored]:
+        """The per-case reduce: compute what the sheets still lack, rank, and select."""
+        decided = []
+        for case, columns in compute(self.steps, sheets):
+            scores = columns[self.score_column].astype(float)
+            if not np.isfinite(scores).all():
+                raise ModelError(f"{self.method} gave case {case.case_id} a score that is NaN or infinite")
+            decided.append(Scored(case, columns, scores, ranks(scores), self.rule.select(scores, columns)))
+        return decided
+
+    def save(self, folder: PathLike | Location, *, overwrite: bool = False, copy_hub_models: bool = True) -> None:
+        """Write a folder that can be copied to another machine and loaded there."""
+        location = Location.of(folder)
+        require_room_for_model(location, overwrite)
+        content = self.model_dump(mode="json", context=ModelFolder(location, copy_hub_models))
+        # Written last, so that the folder is never a model whose files are missing.
+        (location / MODEL_FILE).write(json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1).encode())
+
+    @classmethod
+    def load(cls, folder: PathLike | Location) -> "Model":
+        location = Location.of(folder)
+        try:
+            content = dict(json.loads((location / MODEL_FILE).read()))
+            if (version := content.pop("format_version", 0)) > FORMAT_VERSION:
+                raise ModelError(f"{location} has format version {version}: upgrade entail to read it")
+            return cls.model_validate(content, context=ModelFolder(location))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"]))
+            raise ModelError(f"{location / MODEL_FILE} is damaged: {place}: {problem['msg']}") from error
+        except (OSError, TypeError, ValueError) as error:
+            raise ModelError(f"cannot read {location / MODEL_FILE}: {first_line(error)}") from error
+
+
+def require_room_for_model(location: Location, overwrite: bool) -> None:
+    if location.exists() and not location.is_folder():
+        raise OutputError(f"{location} is a file, not a folder")
+    if (location / MODEL_FILE).exists() and not overwrite:
+        raise OutputError(f"{location} already holds a model: choose another folder, or pass --overwrite")

@@ -1,0 +1,121 @@
+"""Attach to the cluster that this job was submitted to, or start a private Ray on this machine."""
+
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import ray
+from ray._private import ray_constants
+
+from entail_core.errors import EntailError, SettingError, first_line
+from entail_core.storage import Location
+
+PRIVATE_SETTINGS = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Some ways of starting Ray report even that reporting is off.
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+    # torch's process groups otherwise listen on the host name's address.
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+}
+_TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees.
+
+
+@contextmanager
+def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterator[None]:
+    """Ray's output goes to `log`. `cpus` limits an embedded Ray. A Ray that is already running is used and left."""
+    with ExitStack() as stack:
+        if log:
+            stack.enter_context(_output_to(log))
+        if not ray.is_initialized():
+            stack.enter_context(_attached() if os.environ.get("RAY_ADDRESS") else _embedded(cpus))
+        try:
+            yield
+        except ray.exceptions.RayError as error:
+            cause = first_line(getattr(error, "cause", None) or error)
+            raise EntailError(f"the job failed on Ray: {cause}" + (f" (see {log})" if log else "")) from error
+
+
+@contextmanager
+def _attached() -> Iterator[None]:
+    try:
+        ray.init()
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise SettingError(f"cannot attach to the cluster that RAY_ADDRESS names: {first_line(error)}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _embedded(cpus: int | None) -> Iterator[None]:
+    """A Ray that listens on loopback only and contacts nothing."""
+    if ray_constants.ENABLE_RAY_CLUSTER:
+        raise SettingError(
+            "Ray was imported before entail_core.pipelines, so it would listen on the network: "
+            "swap the imports, or call ray.init() yourself"
+        )
+    user_home = str(Path.home())
+    with private_home() as home, _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}):
+        try:
+            # Python would look for `pip install --user` packages under the private home.
+            with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+                ray.init(
+                    address="local",
+                    num_cpus=cpus,
+                    include_dashboard=False,
+                    # Workers need the real home for the model cache and for cloud credentials.
+                    runtime_env={"env_vars": {"HOME": user_home}},
+                )
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def private_home() -> Iterator[str]:
+    """Ray asks cloud metadata addresses which cloud it is on, unless its home holds this file."""
+    with tempfile.TemporaryDirectory(prefix="entail-ray-home-") as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
+        yield home
+
+
+@contextmanager
+def _environment(settings: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def _output_to(log: Location) -> Iterator[None]:
+    """Redirect the file descriptors, as much of Ray's output comes from C++ and from child processes."""
+    with ExitStack() as stack:
+        path = log.path
+        if log.uri:
+            path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), log.name)
+            stack.callback(Location.of(path).copy_to, log)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        file = stack.enter_context(open(path, "ab"))
+        for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+            stream.flush()
+            original = os.dup(descriptor)
+            stack.callback(os.close, original)
+            stack.callback(os.dup2, original, descriptor)
+            stack.callback(stream.flush)
+            os.dup2(file.fileno(), descriptor)
+        yield

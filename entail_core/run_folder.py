@@ -1,0 +1,172 @@
+"""The folder that a job writes to.
+
+Work in progress stays in a hidden folder and is moved into place at the end. run.json lists every file that
+the product wrote, and only those are ever replaced or deleted.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from entail_core import __version__
+from entail_core.digest import digest
+from entail_core.errors import OutputError
+from entail_core.storage import Location, PathLike
+
+FORMAT_VERSION = 1
+RECORD, LOG, METRICS, REJECTED = "run.json", "ray.log", "metrics.json", "rejected.jsonl"
+TABLES = ("pairs", "cases")
+_PRODUCT = "entail"
+_WORK, _LOCK = ".entail-work", ".entail-lock"
+
+
+class RunFolder:
+    def __init__(self, folder: PathLike | Location) -> None:
+        self.location = Location.of(folder)
+        self.record = self._read_record()
+        """The content of run.json; empty for a folder that holds no run."""
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.record.get("complete"))
+
+    def require_complete(self) -> "RunFolder":
+        if not self.is_complete:
+            problem = "an unfinished run: run its command again" if self.record else f"no run: it has no {RECORD}"
+            raise OutputError(f"{self.location} holds {problem}")
+        return self
+
+    def read_table(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        parts = [file for file in self.record["files"] if file.startswith(f"{name}/")]
+        return pa.concat_tables(read_parquet(self.location / part, columns) for part in parts)
+
+    def read_json(self, name: str) -> Any:
+        return json.loads((self.location / name).read()) if name in self.record["files"] else None
+
+    @contextmanager
+    def claim(self, identity: Mapping[str, Any], overwrite: bool) -> Iterator[Location | None]:
+        """Hold the folder for the run that `identity` describes.
+
+        Yields the work folder, with whatever an interrupted run of the same identity left there,
+        or None where that run is already finished.
+        """
+        key = digest(__version__, json.dumps(identity, sort_keys=True))
+        self._check_claim(key, overwrite)
+        with self._lock():
+            self.record = self._read_record()
+            self._check_claim(key, overwrite)
+            self._head = {"product": _PRODUCT, "format_version": FORMAT_VERSION, "version": __version__, "key": key}
+            self._head.update(identity)
+            if self.record.get("key") == key and not overwrite and self._is_intact():
+                yield None
+                return
+            # A finished result stands until its successor is ready.
+            if not self.is_complete:
+                self._write_record({**self._head, "complete": False, "files": self.record.get("files", [])})
+            yield self.location / _WORK / key
+
+    def publish(self, moved: Mapping[str, Location], written: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
+        """Replace the folder's result. The keys are names inside the folder."""
+        old, new = self.record["files"], sorted([*moved, *written])
+        self._refuse_foreign(new)
+        self._write_record({**self._head, "complete": False, "files": sorted({*old, *new})})
+        for name in old:
+            (self.location / name).delete_file()
+        for name, file in moved.items():
+            file.move_to(self.location / name)
+        for name, content in written.items():
+            (self.location / name).write(content)
+        self._write_record({**self._head, "complete": True, **summary, "files": new})
+        (self.location / _WORK).delete_folder()
+
+    def add(self, name: str, content: bytes) -> Location:
+        """Add a file to a finished result."""
+        self._refuse_foreign([name])
+        self._write_record({**self.record, "files": sorted({*self.record["files"], name})})
+        (self.location / name).write(content)
+        return self.location / name
+
+    def _check_claim(self, key: str, overwrite: bool) -> None:
+        if self.is_complete and self.record["key"] != key and not overwrite:
+            raise OutputError(
+                f"{self.location} holds a finished run of another input, model or setting: "
+                "choose another --out, or pass --overwrite"
+            )
+        tables = (
+            [] if self.record else [f"{t}/{entry.name}" for t in TABLES for entry in (self.location / t).children()]
+        )
+        self._refuse_foreign([METRICS, REJECTED, *(name for name in tables if name.endswith(".parquet"))])
+        if not self.record:
+            self._refuse_foreign([LOG])
+
+    def _refuse_foreign(self, names: list[str]) -> None:
+        own = set(self.record.get("files", ()))
+        for name in names:
+            if name not in own and (self.location / name).exists():
+                raise OutputError(
+                    f"{self.location / name} is in the way, and entail did not write it: move it or --out"
+                )
+
+    def _is_intact(self) -> bool:
+        return self.is_complete and all((self.location / name).exists() for name in self.record["files"])
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        """The operating system frees the lock if this process dies. Object stores have no such lock."""
+        if self.location.uri is not None:
+            yield
+            return
+        self.location.make_folder()
+        lock = FileLock((self.location / _LOCK).path)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise OutputError(f"another run is writing to {self.location}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _write_record(self, record: dict[str, Any]) -> None:
+        (self.location / RECORD).write(to_json(record))
+        self.record = record
+
+    def _read_record(self) -> dict[str, Any]:
+        file = self.location / RECORD
+        if self.location.exists() and not self.location.is_folder():
+            raise OutputError(f"{self.location} is a file, not a folder")
+        if not file.exists():
+            return {}
+        try:
+            record = dict(json.loads(file.read()))
+        except (TypeError, ValueError):
+            record = {}
+        if record.get("product") != _PRODUCT:
+            raise OutputError(f"{file} is damaged, or entail did not write it: move it or choose another folder")
+        if record["format_version"] > FORMAT_VERSION:
+            raise OutputError(
+                f"{self.location} has format version {record['format_version']}: upgrade entail to read it"
+            )
+        if any(name.startswith("/") or ".." in name.split("/") for name in record["files"]):
+            raise OutputError(f"{file} lists a file outside its folder")
+        return record
+
+
+def to_json(content: Any) -> bytes:
+    return json.dumps(content, indent=1).encode() + b"\n"
+
+
+def write_parquet(table: pa.Table, file: Location) -> None:
+    text_columns = [field.name for field in table.schema if pa.types.is_string(field.type)]
+    with file.writing() as stream:
+        pq.write_table(table, stream, compression="zstd", use_dictionary=text_columns)
+
+
+def read_parquet(file: Location, columns: list[str] | None = None) -> pa.Table:
+    with file.open() as stream:
+        return pq.ParquetFile(stream).read(columns)

@@ -1,0 +1,1 @@
+"""Ways to compare a fragment with a paragraph, one to a file."""

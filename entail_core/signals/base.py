@@ -1,0 +1,106 @@
+"""A signal turns cases into columns with one value for each paragraph."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from entail_core.cases import Case
+from entail_core.digest import digest
+from entail_core.errors import ModelError
+
+Columns = dict[str, NDArray[Any]]
+"""NaN marks a pair that the signal did not look at."""
+
+
+class Pairs(NamedTuple):
+    """A case, expanded into its fragment-paragraph pairs."""
+
+    case: Case
+    columns: Columns
+
+
+class Settings(BaseModel):
+    """Immutable, validated and stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Signal(Settings):
+    """A case's values must not depend on the other cases in its batch."""
+
+    uses_encoder: ClassVar[bool] = False
+    """Such a signal runs in the pool of actors, on GPUs where there are any."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The earlier signals' columns that this one reads."""
+        return ()
+
+    @property
+    @abstractmethod
+    def gives(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def compute(self, batch: Sequence[Pairs]) -> list[Columns]: ...
+
+
+class CaseSignal(Signal):
+    """A signal that gains nothing from batches."""
+
+    @abstractmethod
+    def compute_case(self, case: Case, columns: Columns) -> Columns: ...
+
+    def compute(self, batch: Sequence[Pairs]) -> list[Columns]:
+        return [self.compute_case(*pairs) for pairs in batch]
+
+
+@dataclass
+class Sheet:
+    """A case with everything computed for it so far. Models that have a step in common share its result."""
+
+    case: Case
+    results: dict[str, Columns] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A signal in its place in a chain."""
+
+    signal: Signal
+    sources: dict[str, str]
+    """For each column that it needs, the key of the step that gives it."""
+    key: str
+    """Covers the signal's settings and those of all that it depends on."""
+
+    def run(self, sheets: Sequence[Sheet]) -> None:
+        waiting = [sheet for sheet in sheets if self.key not in sheet.results]
+        batch = [Pairs(s.case, {name: s.results[key][name] for name, key in self.sources.items()}) for s in waiting]
+        for sheet, columns in zip(waiting, self.signal.compute(batch) if batch else [], strict=True):
+            sheet.results[self.key] = columns
+
+
+def chain(signals: Sequence[Signal]) -> list[Step]:
+    """Connect each signal to the earlier ones that it reads."""
+    steps = []
+    givers: dict[str, str] = {}
+    for signal in signals:
+        if missing := [name for name in signal.needs if name not in givers]:
+            raise ModelError(f"{type(signal).__name__} needs the column {missing[0]}, which no earlier signal gives")
+        sources = {name: givers[name] for name in signal.needs}
+        steps.append(Step(signal, sources, digest(signal.model_dump_json(), *sources.values())))
+        givers.update(dict.fromkeys(signal.gives, steps[-1].key))
+    return steps
+
+
+def compute(steps: Sequence[Step], sheets: Sequence[Sheet]) -> list[Pairs]:
+    """Run what has not run yet, and gather all the steps' columns."""
+    for step in steps:
+        step.run(sheets)
+    return [
+        Pairs(sheet.case, {name: values for step in steps for name, values in sheet.results[step.key].items()})
+        for sheet in sheets
+    ]

@@ -1,0 +1,48 @@
+"""Fields that a model folder keeps in files of their own, beside model.json.
+
+They are written and read through the `ModelFolder` in pydantic's context. Without one they serialise as digests.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+
+from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.storage import Location
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    location: Location
+    copy_hub_models: bool = True
+
+    def file(self, name: Any) -> Location:
+        if not (isinstance(name, str) and re.fullmatch(r"\w[\w.-]*", name)):
+            raise ValueError(f"{name!r} is not a name inside the model folder")
+        return self.location / name
+
+
+def _write_checkpoint(checkpoint: Checkpoint, info: SerializationInfo) -> str | dict[str, str]:
+    folder: ModelFolder | None = info.context
+    if folder is None:
+        return checkpoint.digest
+    if checkpoint.location is None and not folder.copy_hub_models:
+        return {"hub": checkpoint.name}
+    name = f"encoder-{checkpoint.digest}"
+    checkpoint.copy_to(folder.file(name))
+    return {"folder": name}
+
+
+def _read_checkpoint(value: Any, info: ValidationInfo) -> Checkpoint:
+    if isinstance(value, Checkpoint):
+        return value
+    if not isinstance(value, dict) or info.context is None:
+        raise ValueError("expected an encoder's folder or hub name")
+    if "hub" in value:
+        return Checkpoint.from_hub(str(value["hub"]))
+    return Checkpoint.find(info.context.file(value.get("folder")))
+
+
+StoredCheckpoint = Annotated[Checkpoint, PlainValidator(_read_checkpoint), PlainSerializer(_write_checkpoint)]
