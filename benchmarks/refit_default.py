@@ -6,7 +6,7 @@ import click
 
 from benchmarks.pinpoints import TRACKS, data_argument, read_split
 from entail_core.methods.base import Training
-from entail_core.methods.cascade import Cascade
+from entail_core.methods.catalog import make_method
 from entail_core.methods.ready import SHIPPED
 from entail_core.signals.base import Sheet
 
@@ -15,7 +15,7 @@ from entail_core.signals.base import Sheet
 @data_argument
 def main(data: Path) -> None:
     cases = [case for track in TRACKS for case in read_split(data, track, "train")]
-    model = Cascade().fit(Training([Sheet(case) for case in cases]))
+    model = make_method("default").fit(Training([Sheet(case) for case in cases]))
     model.save(SHIPPED, overwrite=True, copy_hub_models=False)
     click.echo(f"Fitted {len(cases):,} cases into {SHIPPED}")
 

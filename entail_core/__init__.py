@@ -8,10 +8,12 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from entail_core.cases import Case as Case
     from entail_core.cases import make_case as make_case
+    from entail_core.encoder.lesson import Tuning as Tuning
     from entail_core.errors import EntailError as EntailError
     from entail_core.evaluation.metrics import measure as measure
     from entail_core.formats.inputs import read_cases as read_cases
     from entail_core.methods.ready import load_model as load_model
+    from entail_core.methods.training import train as train
     from entail_core.model import Model as Model
 
 # Imported on first use, so that `entail --help` loads no numerical library.
@@ -23,6 +25,8 @@ _MODULE_OF = {
     "read_cases": "formats.inputs",
     "load_model": "methods.ready",
     "Model": "model",
+    "train": "methods.training",
+    "Tuning": "encoder.lesson",
 }
 
 

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from entail_core.digest import digest
 from entail_core.errors import InputError
@@ -58,6 +59,9 @@ class Rejected:
     path: str
     reason: str
     case_id: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 def make_case(

@@ -14,16 +14,21 @@ from entail_core.cases import Case
 from entail_core.digest import digest
 from entail_core.errors import ModelError, OutputError, first_line
 from entail_core.results import Scored, pairs_table
-from entail_core.selection import Threshold, ranks
-from entail_core.signals.base import Settings, Sheet, Step, chain, compute
+from entail_core.selection import Rule, SimilarityAndBert, Threshold, ranks
+from entail_core.settings import Settings, first_problem
+from entail_core.signals.base import Sheet, Signal, Step, chain, compute
 from entail_core.signals.bm25 import Bm25
-from entail_core.signals.cross_encoder import CrossEncoder
+from entail_core.signals.cross_encoder import Confidence, CrossEncoder
 from entail_core.signals.fusion import EncoderVerdict, Fusion
 from entail_core.signals.overlap import Overlap
+from entail_core.signals.phrases import MultiWordTokens, NounPhrases, Similarity
 from entail_core.signals.profile import Profile
 from entail_core.signals.ranker import Ranker
+from entail_core.signals.sentence_pairs import SentencePairCounts, SentencePairs, Vote
 from entail_core.signals.shortlist import Shortlist
-from entail_core.signals.stored import ModelFolder
+from entail_core.signals.stored import STORED_NAME, ModelFolder
+from entail_core.signals.svm import Svm
+from entail_core.signals.vectors import EmbeddingCosine, SentenceVectors, WordVectors
 from entail_core.storage import Location, PathLike
 
 FORMAT_VERSION = 1
@@ -31,10 +36,28 @@ MODEL_FILE = "model.json"
 _CASES_AT_A_TIME = 64
 
 AnySignal = Annotated[
-    Bm25 | Overlap | Profile | Ranker | Shortlist | CrossEncoder | Fusion | EncoderVerdict,
+    Bm25
+    | Overlap
+    | Profile
+    | Ranker
+    | Shortlist
+    | CrossEncoder
+    | Fusion
+    | EncoderVerdict
+    | Confidence
+    | MultiWordTokens
+    | NounPhrases
+    | Similarity
+    | WordVectors
+    | SentenceVectors
+    | EmbeddingCosine
+    | SentencePairs
+    | SentencePairCounts
+    | Vote
+    | Svm,
     Field(discriminator="kind"),
 ]
-AnyRule = Threshold
+AnyRule = Annotated[Threshold | SimilarityAndBert, Field(discriminator="kind")]
 
 
 class Model(Settings):
@@ -44,10 +67,15 @@ class Model(Settings):
     """The column that ranks the paragraphs, and is stored as `score`."""
     rule: AnyRule
 
+    @classmethod
+    def of(cls, method: str, signals: Sequence[Signal], score_column: str, rule: Rule) -> "Model":
+        return cls.model_validate({"method": method, "signals": signals, "score_column": score_column, "rule": rule})
+
     @model_validator(mode="after")
-    def _has_its_score(self) -> Self:
-        if not any(self.score_column in step.signal.gives for step in self.steps):
-            raise ValueError(f"no signal gives the score column {self.score_column}")
+    def _has_its_columns(self) -> Self:
+        given = {name for step in self.steps for name in step.signal.gives}
+        if missing := {self.score_column, *self.rule.needs} - given:
+            raise ValueError(f"no signal gives the column {min(missing)}")
         return self
 
     @cached_property
@@ -75,7 +103,7 @@ class Model(Settings):
     @property
     def columns(self) -> list[str]:
         """The signals that are stored beside the score."""
-        return [name for signal in reversed(self.signals) for name in signal.gives]
+        return [name for signal in reversed(self.signals) for name in signal.gives if not name.startswith("_")]
 
     def decide(self, sheets: Sequence[Sheet]) -> list[Scored]:
         """The per-case reduce: compute what the sheets still lack, rank, and select."""
@@ -91,9 +119,13 @@ class Model(Settings):
         """Write a folder that can be copied to another machine and loaded there."""
         location = Location.of(folder)
         require_room_for_model(location, overwrite)
+        file = location / MODEL_FILE
+        before = STORED_NAME.findall(file.read().decode(errors="replace")) if file.exists() else []
         content = self.model_dump(mode="json", context=ModelFolder(location, copy_hub_models))
-        # Written last, so that the folder is never a model whose files are missing.
-        (location / MODEL_FILE).write(json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1).encode())
+        text = json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n"
+        file.write(text.encode())  # After the files that it names, so that the folder is always a whole model.
+        for name in set(before) - set(STORED_NAME.findall(text)):
+            (location / name).delete_folder() if name.startswith("encoder") else (location / name).delete_file()
 
     @classmethod
     def load(cls, folder: PathLike | Location) -> "Model":
@@ -104,9 +136,7 @@ class Model(Settings):
                 raise ModelError(f"{location} has format version {version}: upgrade entail to read it")
             return cls.model_validate(content, context=ModelFolder(location))
         except ValidationError as error:
-            problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"]))
-            raise ModelError(f"{location / MODEL_FILE} is damaged: {place}: {problem['msg']}") from error
+            raise ModelError(f"{location / MODEL_FILE} is damaged: {first_problem(error)}") from error
         except (OSError, TypeError, ValueError) as error:
             raise ModelError(f"cannot read {location / MODEL_FILE}: {first_line(error)}") from error
 

@@ -5,7 +5,7 @@ the product wrote, and only those are ever replaced or deleted.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,15 +14,17 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from entail_core import __version__
+from entail_core.cases import Rejected
 from entail_core.digest import digest
-from entail_core.errors import OutputError
+from entail_core.errors import OutputError, first_line
 from entail_core.storage import Location, PathLike
 
 FORMAT_VERSION = 1
 RECORD, LOG, METRICS, REJECTED = "run.json", "ray.log", "metrics.json", "rejected.jsonl"
+COMPARISONS = "comparisons.json"
 TABLES = ("pairs", "cases")
 _PRODUCT = "entail"
-_WORK, _LOCK = ".entail-work", ".entail-lock"
+WORK, _LOCK = ".entail-work", ".entail-lock"
 
 
 class RunFolder:
@@ -41,9 +43,9 @@ class RunFolder:
             raise OutputError(f"{self.location} holds {problem}")
         return self
 
-    def read_table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        parts = [file for file in self.record["files"] if file.startswith(f"{name}/")]
-        return pa.concat_tables(read_parquet(self.location / part, columns) for part in parts)
+    def read_parts(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        names = [name for name in self.record["files"] if name.startswith(f"{table}/")]
+        return (read_parquet(self.location / name, columns) for name in names)
 
     def read_json(self, name: str) -> Any:
         return json.loads((self.location / name).read()) if name in self.record["files"] else None
@@ -57,7 +59,7 @@ class RunFolder:
         """
         key = digest(__version__, json.dumps(identity, sort_keys=True))
         self._check_claim(key, overwrite)
-        with self._lock():
+        with locked(self.location):
             self.record = self._read_record()
             self._check_claim(key, overwrite)
             self._head = {"product": _PRODUCT, "format_version": FORMAT_VERSION, "version": __version__, "key": key}
@@ -68,7 +70,7 @@ class RunFolder:
             # A finished result stands until its successor is ready.
             if not self.is_complete:
                 self._write_record({**self._head, "complete": False, "files": self.record.get("files", [])})
-            yield self.location / _WORK / key
+            yield self.location / WORK / key
 
     def publish(self, moved: Mapping[str, Location], written: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
         """Replace the folder's result. The keys are names inside the folder."""
@@ -82,7 +84,7 @@ class RunFolder:
         for name, content in written.items():
             (self.location / name).write(content)
         self._write_record({**self._head, "complete": True, **summary, "files": new})
-        (self.location / _WORK).delete_folder()
+        (self.location / WORK).delete_folder()
 
     def add(self, name: str, content: bytes) -> Location:
         """Add a file to a finished result."""
@@ -115,23 +117,6 @@ class RunFolder:
     def _is_intact(self) -> bool:
         return self.is_complete and all((self.location / name).exists() for name in self.record["files"])
 
-    @contextmanager
-    def _lock(self) -> Iterator[None]:
-        """The operating system frees the lock if this process dies. Object stores have no such lock."""
-        if self.location.uri is not None:
-            yield
-            return
-        self.location.make_folder()
-        lock = FileLock((self.location / _LOCK).path)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise OutputError(f"another run is writing to {self.location}") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
     def _write_record(self, record: dict[str, Any]) -> None:
         (self.location / RECORD).write(to_json(record))
         self.record = record
@@ -157,6 +142,28 @@ class RunFolder:
         return record
 
 
+@contextmanager
+def locked(folder: Location) -> Iterator[None]:
+    """The operating system frees the lock if this process dies. Object stores have no such lock."""
+    if folder.uri is not None:
+        yield
+        return
+    folder.make_folder()
+    lock = FileLock((folder / _LOCK).path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise OutputError(f"another run is writing to {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def format_rejected(rejected: Sequence[Rejected]) -> bytes:
+    return "".join(json.dumps(each.as_json()) + "\n" for each in rejected).encode()
+
+
 def to_json(content: Any) -> bytes:
     return json.dumps(content, indent=1).encode() + b"\n"
 
@@ -167,6 +174,11 @@ def write_parquet(table: pa.Table, file: Location) -> None:
         pq.write_table(table, stream, compression="zstd", use_dictionary=text_columns)
 
 
-def read_parquet(file: Location, columns: list[str] | None = None) -> pa.Table:
-    with file.open() as stream:
-        return pq.ParquetFile(stream).read(columns)
+def read_parquet(file: Location, columns: Sequence[str] | None = None) -> pa.Table:
+    """Those of `columns` that the file has."""
+    try:
+        with file.open() as stream:
+            parquet = pq.ParquetFile(stream)
+            return parquet.read(columns and [name for name in parquet.schema_arrow.names if name in columns])
+    except pa.ArrowInvalid as error:
+        raise OutputError(f"{file} is damaged: {first_line(error)}") from error

@@ -6,7 +6,10 @@ from typing import Any
 import click
 
 from entail_core import __version__
+from entail_core.cli.crossval import crossval
+from entail_core.cli.evaluate import evaluate
 from entail_core.cli.score import score
+from entail_core.cli.train import train
 from entail_core.errors import EntailError
 
 
@@ -20,7 +23,9 @@ class _Commands(click.Group):
             raise click.ClickException(" ".join(str(error).split())) from error
 
 
-@click.group(cls=_Commands, commands=[score], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=[score, train, crossval, evaluate], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="entail")
 def main() -> None:
     """Find the paragraphs of a cited decision that support a statement in a later one.

@@ -114,8 +114,8 @@ class Checkpoint:
         _ = self.positive_output
         return self
 
-    def copy_to(self, target: Location) -> None:
-        _copy_model(Location.of(self.folder), target)
+    def copy_to(self, target: Location, weights: bool = True) -> None:
+        _copy_model(Location.of(self.folder), target, weights)
 
 
 def _model_files(folder: Location) -> list[str]:
@@ -124,9 +124,10 @@ def _model_files(folder: Location) -> list[str]:
     return sorted(name for name in names if any(map(Path(name).match, _SAFE_FILES))) + pooling
 
 
-def _copy_model(source: Location, target: Location) -> None:
+def _copy_model(source: Location, target: Location, weights: bool = True) -> None:
     for name in _model_files(source):
-        (source / name).copy_to(target / name)
+        if weights or ".safetensors" not in name:
+            (source / name).copy_to(target / name)
 
 
 def _files_digest(folder: Location) -> str:
@@ -151,7 +152,7 @@ def _has_tokenizer(folder: Path) -> bool:
 @cache
 def _hub_folder(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     cached = try_to_load_from_cache(name, "config.json", revision=revision)
     if isinstance(cached, str) and _is_whole(folder := Path(cached).parent) and _has_tokenizer(folder):

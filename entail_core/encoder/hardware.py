@@ -17,6 +17,8 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def token_budget(device: torch.device) -> int:
+def token_budget(device: torch.device, training: bool = False) -> int:
     """Tokens in one batch: enough to fill a GPU, or few enough to stay in a CPU's cache."""
+    if training:
+        return 8_192 if device.type == "cuda" else 2_048
     return 32_768 if device.type == "cuda" else 1_024

@@ -61,14 +61,22 @@ class PairClassifier(_Loaded):
         super().__init__(checkpoint.require_classifier(), "classifier", dtype)
         self._positive = checkpoint.positive_output
 
-    def score(self, pairs: Sequence[tuple[str, str]], max_tokens: int | None = None) -> NDArray[np.float64]:
-        """The log-odds that each (fragment, paragraph) pair entails. A long paragraph gets its best window's."""
+    def score(self, pairs: Sequence[tuple[str, str]], truncate_to: int | None = None) -> NDArray[np.float64]:
+        """The log-odds that each (fragment, paragraph) pair entails.
+
+        A long paragraph gets its best window's, unless pairs are to be cut to `truncate_to` tokens.
+        """
         distinct = list(dict.fromkeys(pairs))
         if not distinct:
             return np.empty(0)
-        ids = self.tokenizer.encode(text for pair in distinct for text in pair)
-        limit = max_tokens or self.tokenizer.max_tokens
-        parts = [self.tokenizer.windowed(ids[fragment], ids[paragraph], limit) for fragment, paragraph in distinct]
+        tokenizer = self.tokenizer
+        ids = tokenizer.encode(text for pair in distinct for text in pair)
+        parts = [
+            [[tokenizer.truncated(ids[fragment], ids[paragraph], truncate_to)]]
+            if truncate_to
+            else tokenizer.windowed(ids[fragment], ids[paragraph], tokenizer.max_tokens)
+            for fragment, paragraph in distinct
+        ]
         inputs = [window for pieces in parts for windows in pieces for window in windows]
         values = iter(log_odds(self._run(inputs), self._positive).tolist())
         scores = {
@@ -78,5 +86,21 @@ class PairClassifier(_Loaded):
         return np.array([scores[pair] for pair in pairs])
 
 
+class Embedder(_Loaded):
+    """A sentence-embedding model, pooled and cut to length as its sentence-transformers files say."""
+
+    def __init__(self, checkpoint: Checkpoint, dtype: torch.dtype | None = None) -> None:
+        pooling = checkpoint.read_json("1_Pooling/config.json")
+        by_first_token = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+        super().__init__(checkpoint, "first" if by_first_token else "mean", dtype)
+        limit = checkpoint.read_json("sentence_bert_config.json").get("max_seq_length")
+        self._max_tokens = limit or checkpoint.max_tokens
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        ids = self.tokenizer.encode(texts)
+        return self._run([self.tokenizer.single(ids[text], self._max_tokens) for text in texts]).numpy()
+
+
+embedder = lru_cache(maxsize=2)(Embedder)
 classifier = lru_cache(maxsize=4)(PairClassifier)
 """Each process loads a model once. The bound is for campaigns, whose actors meet every fold's models."""

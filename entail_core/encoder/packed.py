@@ -79,8 +79,7 @@ class PackedBert(Network):
             return torch.stack([sequence.float().mean(0) for sequence in states.split(lengths)])
         if self.head == "first":
             return states
-        logits: Tensor = self.classifier(self.dropout(torch.tanh(self.pooler(states.float()))))
-        return logits
+        return self.classifier(self.dropout(torch.tanh(self.pooler(states.float()))))
 
     def batches(self, inputs: Sequence[Tokens], token_budget: int) -> Iterator[list[int]]:
         batch: list[int] = []
@@ -146,8 +145,7 @@ class _Layer(nn.Module):
         query = self.query(states).unflatten(1, (self.heads, -1))
         attended = _attend(query, key, value, lengths, offsets, first_only).flatten(1)
         states = self.mix_norm(states + self.dropout(self.mix(attended)))
-        result: Tensor = self.narrow_norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states)))))
-        return result
+        return self.narrow_norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states)))))
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, lengths: list[int], offsets: Tensor, first_only: bool) -> Tensor:

@@ -4,6 +4,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification
@@ -20,18 +21,19 @@ _LENGTH_STEP = 8
 class PaddedTransformer(Network):
     def __init__(self, checkpoint: Checkpoint, head: Head) -> None:
         super().__init__()
-        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
         self.head = head
         self.max_tokens = checkpoint.max_tokens
         classifying = head == "classifier"
+        new_head: dict[str, Any] = {"num_labels": 2} if classifying and not checkpoint.is_classifier else {}
         self.model, report = (AutoModelForSequenceClassification if classifying else AutoModel).from_pretrained(
             checkpoint.folder,
             use_safetensors=True,
             trust_remote_code=False,
             dtype=torch.float32,
             output_loading_info=True,
-            **({"num_labels": 2} if classifying and not checkpoint.is_classifier else {}),
+            **new_head,
         )
         if classifying and checkpoint.is_classifier and report["missing_keys"]:
             raise ModelError(

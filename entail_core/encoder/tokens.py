@@ -1,5 +1,6 @@
 """Texts to token sequences that fit the model."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -53,14 +54,18 @@ class PairTokenizer:
         pieces = [fragment] if fits else _windows(fragment, room // 2)
         return [[self._pair(piece, window) for window in _windows(paragraph, room - len(piece))] for piece in pieces]
 
+    def best_window(self, fragment: list[int], paragraph: list[int], max_tokens: int) -> Tokens:
+        """For training: the one window that holds most of the fragment's tokens."""
+        return max(self.windowed(fragment, paragraph, max_tokens)[0], key=lambda w: _repeated(w.ids, fragment))
+
     def _pair(self, fragment: list[int], paragraph: list[int]) -> Tokens:
         return _fill(self._pair_template, [paragraph, fragment] if self._paragraph_first else [fragment, paragraph])
 
     def _room(self, max_tokens: int, template: "_Template") -> int:
         return min(max_tokens, self.max_tokens) - sum(len(special) for slot, _, special in template if slot is None)
 
-    def _template(self, *texts: str) -> "_Template":
-        example = self._tokenizer.encode(*texts)
+    def _template(self, first: str, second: str | None = None) -> "_Template":
+        example = self._tokenizer.encode(first, second)
         tokens = zip(example.sequence_ids, example.type_ids, example.ids, strict=True)
         return [(slot, kind, [t[2] for t in run]) for (slot, kind), run in groupby(tokens, key=lambda t: t[:2])]
 
@@ -76,6 +81,10 @@ def _fill(template: _Template, texts: Sequence[list[int]]) -> Tokens:
         tokens.ids.extend(run)
         tokens.types.extend([kind] * len(run))
     return tokens
+
+
+def _repeated(ids: list[int], fragment: list[int]) -> int:
+    return len((Counter(ids) - Counter(fragment)).keys() & set(fragment))
 
 
 def _windows(ids: list[int], size: int) -> list[list[int]]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from entail_core.cases import Case
 
 
@@ -15,6 +17,11 @@ class Counts:
     @classmethod
     def of(cls, selected: Collection[str], entailing: Collection[str]) -> "Counts":
         return cls(len(set(selected) & set(entailing)), len(set(selected)), len(set(entailing)))
+
+    @classmethod
+    def of_flags(cls, selected: np.ndarray, entailing: np.ndarray) -> "Counts":
+        """From a flag for each pair."""
+        return cls(int((selected & entailing).sum()), int(selected.sum()), int(entailing.sum()))
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(self.right + other.right, self.given + other.given, self.wanted + other.wanted)

@@ -1,6 +1,6 @@
 """Sets of COLIEE Task 2 case folders, in the layout of 2019 or of 2020 onward."""
 
-import os
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -112,8 +112,8 @@ def _combined(sets: Sequence[CaseSet]) -> list[CaseFolder]:
     collide = _ids_collide(sets)
     names = [found.folder.name for found in sets]
     if len(set(names)) < len(names):
-        shared = os.path.commonprefix([str(found.folder) for found in sets]).rpartition("/")[0]
-        names = [str(found.folder).removeprefix(f"{shared}/") for found in sets]
+        paths = ["/" + str(found.folder).lstrip("/") for found in sets]
+        names = [posixpath.relpath(path, posixpath.commonpath(paths)) for path in paths]
     first_with: dict[tuple[str, int], CaseFolder] = {}
     combined = []
     for name, found in sorted(zip(names, sets, strict=True), key=lambda s: (bool(s[1].labels), s[0]), reverse=True):

@@ -64,7 +64,7 @@ class Source:
     paths: Sequence[str] = ()
 
 
-def pack(items: Iterable[tuple[str, int, T]]) -> Iterator[list[T]]:
+def pack(items: Iterable[tuple[str, int, T]], size: int = SHARD_PAIRS) -> Iterator[list[T]]:
     """Fill shards from (decision, pair count, item), given in order of decision.
 
     The cases that cite one decision stay together, so that it is processed once, unless they would make a giant.
@@ -72,7 +72,7 @@ def pack(items: Iterable[tuple[str, int, T]]) -> Iterator[list[T]]:
     shard: list[T] = []
     pairs, last_decision = 0, None
     for decision, count, item in items:
-        if pairs >= SHARD_PAIRS * (8 if decision == last_decision else 1):
+        if pairs >= size * (8 if decision == last_decision else 1):
             yield shard
             shard, pairs = [], 0
         shard.append(item)

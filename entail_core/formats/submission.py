@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from entail_core.cases import id_key
-from entail_core.errors import OutputError, SettingError
+from entail_core.cases import bare_id, id_key
+from entail_core.errors import InputError, OutputError, SettingError
+from entail_core.formats.decoding import read_text
+from entail_core.storage import Location
 
 
 def check_tag(tag: str) -> str:
@@ -17,6 +19,19 @@ def format_submission(answers: Mapping[str, Sequence[str]], tag: str) -> bytes:
     check_tag(tag)
     lines = [(case_id, name, tag) for case_id in sorted(answers, key=id_key) for name in answers[case_id]]
     return format_fields(lines, "a submission file")
+
+
+def read_submission(file: Location) -> dict[str, dict[str, list[str]]]:
+    """For each tag in the file, each case's answers."""
+    answers: dict[str, dict[str, list[str]]] = {}
+    for number, line in enumerate(read_text(file).splitlines(), 1):
+        if fields := line.split():
+            if len(fields) != 3:
+                raise InputError(f"{file}, line {number}: expected a case, a paragraph and a tag, such as 826 004 run1")
+            answers.setdefault(fields[2], {}).setdefault(fields[0], []).append(bare_id(fields[1]))
+    if not answers:
+        raise InputError(f"{file} is empty")
+    return answers
 
 
 def format_fields(lines: Sequence[Sequence[str]], what: str) -> bytes:

@@ -1,9 +1,14 @@
 """The default: a ranker sees every pair, and a cross-encoder reads only those still in doubt."""
 
-from entail_core.encoder.checkpoint import Checkpoint
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from pydantic import model_validator
+
 from entail_core.methods.base import Method, Training, fitted_rule
 from entail_core.model import Model
 from entail_core.selection import Threshold
+from entail_core.signals.base import Signal
 from entail_core.signals.bm25 import Bm25
 from entail_core.signals.cross_encoder import CrossEncoder
 from entail_core.signals.fusion import Fusion
@@ -12,20 +17,28 @@ from entail_core.signals.profile import Profile
 from entail_core.signals.ranker import Ranker
 from entail_core.signals.shortlist import Shortlist
 
-ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+CHEAP_SIGNALS = (Profile(), Overlap(), Bm25())
 
 
 class Cascade(Method):
-    encoder: str = ENCODER
+    default_encoder: ClassVar[str] = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+    @model_validator(mode="after")
+    def _has_a_trained_head(self) -> Self:
+        """The encoder is used as it is, not fine-tuned."""
+        self.checkpoint.require_classifier()
+        return self
+
+    def fixed_signals(self) -> Sequence[Signal]:
+        return CHEAP_SIGNALS
 
     def fit(self, training: Training) -> Model:
-        cheap = (Profile(), Overlap(), Bm25())
         reading = (
-            *cheap,
-            Ranker.fit(training.pairs(cheap)),
+            *CHEAP_SIGNALS,
+            Ranker.fit(training.pairs(CHEAP_SIGNALS)),
             Shortlist(depth=8, margin=2, words=70),
-            CrossEncoder(checkpoint=Checkpoint.find(self.encoder).require_classifier(), shortlisted=True),
+            CrossEncoder(checkpoint=self.checkpoint, shortlisted=True),
         )
         signals = (*reading, Fusion.fit(training.pairs(reading)))
         rule = fitted_rule(Threshold(at_least=1), training.pairs(signals), "probability")
-        return Model(method="default", signals=signals, score_column="probability", rule=rule)
+        return Model.of(self.name, signals, "probability", rule)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.errors import ModelError
+from entail_core.methods.base import Training
+from entail_core.methods.bm25 import Baseline
+from entail_core.methods.cascade import CHEAP_SIGNALS
 from entail_core.model import MODEL_FILE, Model
 from entail_core.selection import Threshold
-from entail_core.signals.bm25 import Bm25
 from entail_core.signals.cross_encoder import CrossEncoder
 from entail_core.signals.fusion import EncoderVerdict
-from entail_core.signals.overlap import Overlap
-from entail_core.signals.profile import Profile
 from entail_core.signals.ranker import Ranker
 from entail_core.signals.shortlist import Shortlist
 from entail_core.storage import Location, PathLike
@@ -25,7 +25,7 @@ def load_model(name: PathLike = "default") -> Model:
     if name == "default":
         return Model.load(SHIPPED)
     if name == "bm25":
-        return Model(method="bm25", signals=(Bm25(),), score_column="bm25", rule=Threshold(at_least=1))
+        return Baseline(name="bm25").fit(Training(()))
     location = Location.of(name)
     if (location / MODEL_FILE).exists():
         return Model.load(location)
@@ -38,9 +38,7 @@ def _reranker(checkpoint: Checkpoint) -> Model:
     """Someone else's cross-encoder has the last word on the shipped ranker's best candidates."""
     shipped = json.loads((SHIPPED / MODEL_FILE).read_bytes())["signals"]
     signals = (
-        Profile(),
-        Overlap(),
-        Bm25(),
+        *CHEAP_SIGNALS,
         Ranker.model_validate(next(signal for signal in shipped if signal["kind"] == "ranker")),
         Shortlist(depth=RERANKER_DEPTH),
         CrossEncoder(checkpoint=checkpoint, shortlisted=True),

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import ray
 
+from entail_core.errors import SettingError
+
 CPU_SHARE = 0.5
 """Logical CPUs for each thread. Actors that held whole CPUs would leave none for reading and writing, and hang."""
 _MAX_THREADS = 4
@@ -18,16 +20,31 @@ class Pool:
     @classmethod
     def plan(cls, most_useful: int | None = None) -> "Pool":
         """One worker a GPU where the cluster has any. Otherwise workers that share the CPUs out."""
-        resources = ray.cluster_resources()
-        cpus, gpus = max(1, int(resources.get("CPU", 0))), int(resources.get("GPU", 0))
+        cpus, gpus = _cluster_size()
         # One thread a worker is fastest, but each worker holds a copy of the model.
         size = min(gpus or (cpus if cpus <= 8 else cpus // 2), most_useful or cpus)
-        smallest_node = min(
-            (int(node["Resources"]["CPU"]) for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")),
-            default=1,
-        )
-        return cls(size, min(gpus, 1), max(1, min(_MAX_THREADS, smallest_node, cpus // size)))
+        return cls(size, min(gpus, 1), _threads(cpus // size))
+
+    @classmethod
+    def plan_training(cls, workers: int, jobs: int) -> tuple["Pool", int]:
+        """The workers of each job, and how many of the `jobs` have room to run at once."""
+        cpus, gpus = _cluster_size()
+        if workers > (gpus or cpus):
+            has = f"{gpus} GPUs" if gpus else f"{cpus} CPUs"
+            raise SettingError(f"{workers} workers cannot be placed on a cluster that has {has}: lower --workers")
+        at_once = max(1, cls.plan(workers * jobs).size // workers)
+        return cls(workers, min(gpus, 1), _threads(cpus // (workers * at_once))), at_once
 
     @property
     def cpus_each(self) -> float:
         return self.threads_each * CPU_SHARE
+
+
+def _cluster_size() -> tuple[int, int]:
+    resources = ray.cluster_resources()
+    return max(1, int(resources.get("CPU", 0))), int(resources.get("GPU", 0))
+
+
+def _threads(spare_cpus: int) -> int:
+    sizes = [int(node["Resources"]["CPU"]) for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+    return max(1, min(_MAX_THREADS, spare_cpus, *sizes))

@@ -3,10 +3,11 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+import pyarrow as pa
 from pydantic import BaseModel
 
 from entail_core.cases import Rejected
@@ -19,12 +20,9 @@ from entail_core.pipelines import scoring
 from entail_core.pipelines.resources import Pool
 from entail_core.pipelines.session import ray_session
 from entail_core.results import Scored, cases_table, pairs_table
-from entail_core.run_folder import LOG, METRICS, REJECTED, TABLES, RunFolder, to_json, write_parquet
+from entail_core.run_folder import LOG, METRICS, REJECTED, TABLES, RunFolder, format_rejected, to_json, write_parquet
 from entail_core.signals.base import Sheet, Step
 from entail_core.storage import Location, PathLike
-
-Progress = Callable[[str, int, int | None], None]
-"""Takes what is being done, how much is done, and out of how much if that is known."""
 
 
 def score(
@@ -35,7 +33,7 @@ def score(
     submission: str | None = None,
     overwrite: bool = False,
     workers: int | None = None,
-    progress: Progress = lambda *_: None,
+    progress: scoring.Progress = lambda *_: None,
 ) -> RunFolder:
     """Score on Ray. A finished run is not repeated, and an interrupted one goes on from its finished shards."""
     started = time.perf_counter()
@@ -66,7 +64,7 @@ def score(
             }
             _publish(run, work, sorted(tallies, key=lambda tally: tally.number), summary, started)
         if tag:
-            cases = run.read_table("cases", ["case_id", "selected"]).to_pydict()
+            cases = pa.concat_tables(run.read_parts("cases", ["case_id", "selected"])).to_pydict()
             answers = dict(zip(cases["case_id"], cases["selected"], strict=True))
             run.add(f"submission-{tag}.txt", format_submission(answers, tag))
     return run
@@ -135,7 +133,7 @@ def _count(scored: Sequence[Scored]) -> dict[str, int]:
     return {
         "cases": len(scored),
         "pairs": sum(len(each.scores) for each in scored),
-        "encoder_pairs": sum(int(np.isfinite(each.signals.get("encoder", [])).sum()) for each in scored),
+        "encoder_pairs": sum(int(np.isfinite(each.signals.get("encoder_log_odds", [])).sum()) for each in scored),
         "selected": sum(int(each.selected.sum()) for each in scored),
     }
 
@@ -153,7 +151,9 @@ def _finished(work: Location, number: int) -> Tally | None:
     return tally if all((work / _part(table, number)).exists() for table in TABLES) else None
 
 
-def _publish(run: RunFolder, work: Location, tallies: list[Tally], summary: dict[str, object], started: float) -> None:
+def _publish(
+    run: RunFolder, work: Location, tallies: list[Tally], summary: Mapping[str, object], started: float
+) -> None:
     counts: Counter[str] = Counter()
     seconds: Counter[str] = Counter()
     for tally in tallies:
@@ -168,7 +168,3 @@ def _publish(run: RunFolder, work: Location, tallies: list[Tally], summary: dict
     names = [_part(table, tally.number) for tally in tallies if tally.counts["cases"] for table in TABLES]
     times = {stage: round(value, 2) for stage, value in {**seconds, "wall": time.perf_counter() - started}.items()}
     run.publish({name: work / name for name in names}, written, {**summary, "counts": counts, "seconds": times})
-
-
-def format_rejected(rejected: Sequence[Rejected]) -> bytes:
-    return "".join(json.dumps(asdict(each)) + "\n" for each in rejected).encode()

@@ -22,6 +22,9 @@ from entail_core.errors import EntailError
 from entail_core.pipelines.resources import CPU_SHARE, Pool
 from entail_core.signals.base import Sheet, Step
 
+Progress = Callable[[str, int, int | None], None]
+"""Takes what is being done, how much is done, and out of how much if that is known."""
+
 _RETRIES = 3
 _SHARDS_IN_A_GPU_BATCH = 8
 
@@ -64,7 +67,7 @@ def run(parts: Sequence[Iterable[Work]], pool: Pool | None) -> Iterator[Any]:
     _configure()
     task: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": 1, "max_retries": _RETRIES}
     # Stages that ask for different resources are not fused. This one must stay apart, as it may be a single task.
-    data = ray.data.from_arrow([_to_rows([part]) for part in parts])
+    data: ray.data.Dataset = ray.data.from_arrow([_to_rows([part]) for part in parts])
     data = data.map_batches(_shard, num_cpus=CPU_SHARE / 2, **task)
     data = data.map_batches(_read_and_compare, num_cpus=CPU_SHARE, **task)
     if pool:

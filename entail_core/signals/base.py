@@ -1,19 +1,19 @@
 """A signal turns cases into columns with one value for each paragraph."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
 from entail_core.cases import Case
 from entail_core.digest import digest
 from entail_core.errors import ModelError
+from entail_core.settings import Settings
 
 Columns = dict[str, NDArray[Any]]
-"""NaN marks a pair that the signal did not look at."""
+"""NaN marks a pair that the signal did not look at. A name that starts with `_` is not stored, and may have any shape."""
 
 
 class Pairs(NamedTuple):
@@ -21,12 +21,6 @@ class Pairs(NamedTuple):
 
     case: Case
     columns: Columns
-
-
-class Settings(BaseModel):
-    """Immutable, validated and stored as JSON."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Signal(Settings):
@@ -94,6 +88,11 @@ def chain(signals: Sequence[Signal]) -> list[Step]:
         steps.append(Step(signal, sources, digest(signal.model_dump_json(), *sources.values())))
         givers.update(dict.fromkeys(signal.gives, steps[-1].key))
     return steps
+
+
+def merged(chains: Iterable[Sequence[Step]]) -> list[Step]:
+    """Several chains as one, each step once."""
+    return list({step.key: step for steps in chains for step in steps}.values())
 
 
 def compute(steps: Sequence[Step], sheets: Sequence[Sheet]) -> list[Pairs]:

@@ -5,7 +5,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from entail_core.signals.base import Columns, Pairs, Signal
+from entail_core.cases import Case
+from entail_core.signals.base import CaseSignal, Columns, Pairs, Signal
+from entail_core.signals.listwise import sigmoid
 from entail_core.signals.shortlist import PASSAGE
 from entail_core.signals.stored import StoredCheckpoint
 
@@ -25,7 +27,7 @@ class CrossEncoder(Signal):
 
     @property
     def gives(self) -> tuple[str, ...]:
-        return ("encoder",)
+        return ("encoder_log_odds",)
 
     def compute(self, batch: Sequence[Pairs]) -> list[Columns]:
         from entail_core.encoder.inference import classifier
@@ -34,7 +36,11 @@ class CrossEncoder(Signal):
         texts = [(p.case.fragment, text) for p, own in zip(batch, passages, strict=True) for text in own.values()]
         scores = iter(classifier(self.checkpoint).score(texts))
         return [
-            {"encoder": np.array([next(scores) if i in own else np.nan for i in range(len(pairs.case.paragraphs))])}
+            {
+                "encoder_log_odds": np.array(
+                    [next(scores) if i in own else np.nan for i in range(len(pairs.case.paragraphs))]
+                )
+            }
             for pairs, own in zip(batch, passages, strict=True)
         ]
 
@@ -44,3 +50,20 @@ class CrossEncoder(Signal):
             return dict(enumerate(paragraphs))
         starts, ends = (pairs.columns[name] for name in PASSAGE)
         return {i: paragraphs[i][int(starts[i]) : int(ends[i])] for i in np.flatnonzero(~np.isnan(starts)).tolist()}
+
+
+class Confidence(CaseSignal):
+    """The cross-encoder's log-odds as a probability."""
+
+    kind: Literal["confidence"] = "confidence"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ("encoder_log_odds",)
+
+    @property
+    def gives(self) -> tuple[str, ...]:
+        return ("confidence",)
+
+    def compute_case(self, case: Case, columns: Columns) -> Columns:
+        return {"confidence": sigmoid(columns["encoder_log_odds"])}

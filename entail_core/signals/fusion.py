@@ -14,7 +14,7 @@ from entail_core.signals.terms import Floats
 class _Probability(CaseSignal):
     @property
     def needs(self) -> tuple[str, ...]:
-        return ("ranker", "encoder")
+        return ("ranker", "encoder_log_odds")
 
     @property
     def gives(self) -> tuple[str, ...]:
@@ -52,7 +52,7 @@ class EncoderVerdict(_Probability):
     kind: Literal["encoder_verdict"] = "encoder_verdict"
 
     def compute_case(self, case: Case, columns: Columns) -> Columns:
-        probability = sigmoid(columns["encoder"])
+        probability = sigmoid(columns["encoder_log_odds"])
         unread = np.isnan(probability)
         below = probability[~unread].min(initial=1.0) * np.exp(columns["ranker"])
         return {"probability": np.where(unread, below, probability)}
@@ -60,7 +60,7 @@ class EncoderVerdict(_Probability):
 
 def _encoder_lead(columns: Columns) -> Floats:
     """The encoder's log-odds against their mean in the case; 0 for a pair that it did not read."""
-    encoder = columns["encoder"]
+    encoder = columns["encoder_log_odds"]
     read = ~np.isnan(encoder)
     return np.where(read, encoder - encoder[read].sum() / max(read.sum(), 1), 0)
 
@@ -68,5 +68,4 @@ def _encoder_lead(columns: Columns) -> Floats:
 def _share_log_odds(columns: Columns, encoder_weight: float) -> Floats:
     log_share = log_softmax(columns["ranker"] + encoder_weight * _encoder_lead(columns))
     # The floor stands for the chance that the answer is none of the likely paragraphs.
-    result: Floats = log_share - np.log(0.01 - np.expm1(log_share))
-    return result
+    return log_share - np.log(0.01 - np.expm1(log_share))

@@ -10,8 +10,7 @@ from entail_core.signals.terms import Floats
 
 def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max()
-    result: Floats = shifted - np.log(np.exp(shifted).sum())
-    return result
+    return shifted - np.log(np.exp(shifted).sum())
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -41,5 +40,4 @@ def fit_weights(features: Sequence[Floats], cases: Sequence[Case], penalty: floa
         loss = penalty * weights @ weights - targets @ logits
         return loss / len(sizes), (2 * penalty * weights + (np.exp(logits) - targets) @ rows) / len(sizes)
 
-    weights: Floats = minimize(loss_and_gradient, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x / scale
-    return weights
+    return minimize(loss_and_gradient, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x / scale

@@ -40,8 +40,7 @@ class Overlap(CaseSignal):
 
 def _share(found: np.ndarray, weights: Floats, damping: float = 1e-9) -> Floats:
     """`damping` keeps one or two weighted terms from counting as a full match."""
-    share: Floats = found @ weights / (weights.sum() + damping)
-    return share
+    return found @ weights / (weights.sum() + damping)
 
 
 def _term_shares(matches: Matches) -> Iterator[Floats]:

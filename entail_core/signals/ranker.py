@@ -81,5 +81,4 @@ def _context(columns: Columns) -> list[Floats]:
 
 
 def _relative(values: np.ndarray) -> Floats:
-    result: Floats = values.astype(float) / (values.max() + 1e-9)
-    return result
+    return values.astype(float) / (values.max() + 1e-9)

@@ -3,11 +3,15 @@
 They are written and read through the `ModelFolder` in pydantic's context. Without one they serialise as digests.
 """
 
+import hashlib
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.storage import Location
@@ -45,4 +49,25 @@ def _read_checkpoint(value: Any, info: ValidationInfo) -> Checkpoint:
     return Checkpoint.find(info.context.file(value.get("folder")))
 
 
+def _write_array(array: np.ndarray, info: SerializationInfo) -> str:
+    content = save({"array": np.ascontiguousarray(array)})
+    name = f"array-{hashlib.sha256(content).hexdigest()[:20]}.safetensors"
+    if info.context:
+        info.context.file(name).write(content)
+    return name
+
+
+def _read_array(value: Any, info: ValidationInfo) -> np.ndarray:
+    if isinstance(value, np.ndarray):
+        return value
+    if info.context is None:
+        raise ValueError("expected an array")
+    try:
+        return load(info.context.file(value).read())["array"]
+    except (SafetensorError, KeyError) as error:
+        raise ValueError(f"{value} is damaged") from error
+
+
+STORED_NAME = re.compile(r"encoder-[0-9a-f]{20}|array-[0-9a-f]{20}\.safetensors")
+StoredArray = Annotated[np.ndarray, PlainValidator(_read_array), PlainSerializer(_write_array)]
 StoredCheckpoint = Annotated[Checkpoint, PlainValidator(_read_checkpoint), PlainSerializer(_write_checkpoint)]

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -35,6 +36,8 @@ _SENTENCE_END = re.compile(r"[^.]{2}[.?!][\"'”’)\]]*$")
 _JOINERS = "-/—–‐"
 _WORD = re.compile(rf"[{_JOINERS}]|[^{_JOINERS}\s]+[{_JOINERS}]?")
 
+stem: Callable[[str], str] = Stemmer.Stemmer("english").stemWord
+
 
 class _WordCodes(dict[str, int]):
     """Each word's term, role cue and traits in one integer, so that a text costs one look-up a word.
@@ -43,7 +46,6 @@ class _WordCodes(dict[str, int]):
     """
 
     _MAX_SIZE = 1_000_000
-    _stemmer = Stemmer.Stemmer("english", 0)
 
     def __missing__(self, word: str) -> int:
         bare = _NOT_A_WORD.sub("", word.casefold())
@@ -55,7 +57,7 @@ class _WordCodes(dict[str, int]):
             | Trait.OPENS_QUOTE * (word.lstrip("([")[:1] in tuple("\"'“‘"))
             | Trait.CLOSES_QUOTE * (word.rstrip(".,;:?!)]")[-1:] in tuple("\"'”’"))
         )
-        term = zlib.crc32(self._stemmer.stemWord(bare).encode())
+        term = zlib.crc32(stem(bare).encode())
         if len(self) >= self._MAX_SIZE:
             self.clear()
         code = self[word] = term << _TERM_SHIFT | _CUE_OF.get(bare, 0) << _CUE_SHIFT | traits

@@ -1,0 +1,99 @@
+"""`entail crossval`"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from entail_core.cli import options, training_options
+from entail_core.cli.campaign_file import load_campaign
+from entail_core.cli.figures import show_figures
+from entail_core.cli.terminal import counted, progress_bar, report_run_rejected, say
+
+if TYPE_CHECKING:
+    from entail_core.cases import Case
+    from entail_core.evaluation.folds import Fold
+
+
+@click.command()
+@options.cases
+@click.option("--out", required=True, metavar="DIR", help="Where the result goes.")
+@click.option(
+    "--campaign",
+    metavar="FILE",
+    is_eager=True,
+    expose_value=False,
+    callback=load_campaign,
+    help="A TOML file of these options. Flags override it.",
+)
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    default=("default", "bm25"),
+    callback=training_options.known_methods,
+    help=f"Repeatable. {training_options.METHOD_HELP} Default: default and bm25.",
+)
+@click.option("--encoder", "encoders", multiple=True, metavar="NAME|DIR", help="Repeatable. Replaces a method's own.")
+@click.option(
+    "--seed", "seeds", multiple=True, type=click.IntRange(min=0), default=(0,), help="Repeatable. Default: 0."
+)
+@click.option("--folds", type=click.IntRange(min=2), help="Default: 10.")
+@click.option(
+    "--test-from", type=int, metavar="YEAR", help="In place of folds: train on earlier years, test on the rest."
+)
+@click.option("--splits", metavar="FILE", help="In place of folds: a table of case_id and fold.")
+@options.labels
+@training_options.tuning
+@options.overwrite
+def crossval(
+    cases: tuple[str, ...],
+    out: str,
+    methods: tuple[str, ...],
+    encoders: tuple[str, ...],
+    seeds: tuple[int, ...],
+    folds: int | None,
+    test_from: int | None,
+    splits: str | None,
+    labels: str | None,
+    workers: int,
+    overwrite: bool,
+    **tuning: Any,
+) -> None:
+    """Cross-validate and compare methods, with folds in parallel.
+
+    CASES are labelled cases, in any form that `score` reads. Every method runs with every encoder and seed, on the
+    same folds. Run the same command again to go on after an interruption.
+    """
+    if sum(choice is not None for choice in (folds, test_from, splits)) > 1:
+        raise click.UsageError("give only one of --folds, --test-from and --splits")
+    training_options.require_taker(methods, bool(encoders))
+    with progress_bar() as progress:
+        from entail_core.encoder.lesson import Tuning
+        from entail_core.formats.inputs import open_source
+        from entail_core.methods.catalog import make_campaign
+        from entail_core.pipelines.crossval import crossval as job
+        from entail_core.run_folder import COMPARISONS, METRICS
+
+        progress("Reading cases", 0, None)
+        source = open_source(cases, labels)
+        split = _splitter(folds, test_from, splits)
+        chosen = make_campaign(methods, encoders, [Tuning(seed=s, **training_options.given(tuning)) for s in seeds])
+        run = job(source, out, chosen, split, workers=workers, overwrite=overwrite, progress=progress)
+    counts = run.record["counts"]
+    say(f"Cross-validated {counted(counts['cases'], 'case')} in {counted(counts['folds'], 'fold')}.")
+    if leaks := max(fold["left_out_as_leaks"] for fold in run.record["folds"]):
+        say(f"Up to {counted(leaks, 'case')} a fold did not train, for sharing a citing decision or fragment.")
+    show_figures(run.read_json(METRICS), run.read_json(COMPARISONS))
+    say(f"Result: {run.location}")
+    report_run_rejected(run)
+
+
+def _splitter(count: int | None, year: int | None, file: str | None) -> "Callable[[Sequence[Case]], list[Fold]]":
+    from entail_core.evaluation.folds import k_folds, listed_folds, year_split
+    from entail_core.formats.splits import read_splits
+
+    if file is not None:
+        return partial(listed_folds, roles=read_splits(file))
+    return partial(k_folds, count=count or 10) if year is None else partial(year_split, first_test_year=year)

@@ -1,0 +1,58 @@
+"""`entail evaluate`"""
+
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+from entail_core.cli.figures import show_figures
+from entail_core.cli.terminal import say
+from entail_core.errors import OutputError
+
+if TYPE_CHECKING:
+    from entail_core.evaluation.outcomes import Systems
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True)
+@click.option("--labels", metavar="FILE", help="COLIEE label file, JSON or XML. Default: the runs' own labels.")
+@click.option("--json", "as_json", is_flag=True, help="Print every figure and every paired test as JSON.")
+@click.option("--trec", metavar="DIR", help="Write each ranking there as a TREC run, and the labels as qrels.txt.")
+def evaluate(runs: tuple[str, ...], labels: str | None, as_json: bool, trec: str | None) -> None:
+    """Metrics, intervals and paired tests for stored results.
+
+    RUNS are folders from `score` or `crossval`, or COLIEE submission files.
+    """
+    from entail_core.evaluation.statistics import compare_all, summarise
+    from entail_core.evaluation.stored import load_systems, only_labelled
+    from entail_core.formats.inputs import open_labels
+
+    systems = load_systems(runs, open_labels(labels))
+    if trec:
+        _export(systems, trec)
+        if not any(outcome.entailing for own in systems.values() for outcome in own):
+            say(f"TREC runs: {trec}. There are no labels to evaluate against.")
+            return
+    systems = only_labelled(systems)
+    metrics, comparisons = {name: summarise(own) for name, own in systems.items()}, compare_all(systems)
+    if as_json:
+        click.echo(json.dumps({"metrics": metrics, "comparisons": comparisons}, indent=1))
+    else:
+        show_figures(metrics, comparisons)
+
+
+def _export(systems: "Systems", folder: str) -> None:
+    from entail_core.formats.trec import format_qrels, format_run, run_tag
+    from entail_core.storage import Location
+
+    ranked = {name: own for name, own in systems.items() if own[0].ranking}
+    files = {f"{run_tag(name)}.run": format_run(own, run_tag(name)) for name, own in ranked.items()}
+    if not files or len(files) < len(ranked):
+        raise OutputError("two runs' names give one file name" if files else "a submission file holds no ranking")
+    if qrels := format_qrels([outcome for own in ranked.values() for outcome in own]):
+        files["qrels.txt"] = qrels
+    targets = {Location.of(folder) / name: content for name, content in files.items()}
+    if taken := [file for file, content in targets.items() if file.exists() and file.read() != content]:
+        raise OutputError(f"{taken[0]} already holds something else: choose another folder for --trec")
+    for file, content in targets.items():
+        file.write(content)

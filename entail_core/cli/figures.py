@@ -1,0 +1,39 @@
+"""The table of figures that `crossval` and `evaluate` print."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from entail_core.cli.terminal import say
+
+
+def show_figures(metrics: Mapping[str, Mapping[str, Any]], comparisons: Sequence[Mapping[str, Any]]) -> None:
+    """Best first, each with its paired test against the best."""
+    names = sorted(metrics, key=lambda name: -metrics[name]["f1"])
+    p_values = {frozenset((each["first"], each["second"])): each["p_value"] for each in comparisons}
+    rows = [["System", "Cases", "Precision", "Recall", "F1", "95% interval", "Fold SD", "Recall@5", "p against best"]]
+    for name in names:
+        own = metrics[name]
+        p_value = p_values.get(frozenset((name, names[0])))
+        rows.append(
+            [
+                name,
+                f"{own['cases']:,}",
+                *(_figure(own[key]) for key in ("precision", "recall", "f1")),
+                "-".join(map(_figure, own["f1_interval"] or ())),
+                _figure(own.get("f1_fold_sd")),
+                _figure(own.get("recall_at", {}).get("5")),
+                "<0.001" if p_value is not None and p_value < 0.001 else _figure(p_value),
+            ]
+        )
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    for name, *figures in zip(*columns, strict=True):
+        say("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]).rstrip())
+    for name in names:
+        if pairs := metrics[name].get("sentence_pairs"):
+            figures = [f"{key} {pairs[key]:.3f}" for key in ("precision", "recall")]
+            say(f"{name} by sentence pair: {', '.join(figures)}, F1 {pairs['f1']:.3f}")
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"

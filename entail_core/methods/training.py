@@ -1,0 +1,75 @@
+"""Prepare cases for fitting, and fit a method in this process, without Ray."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from entail_core.cases import Case
+from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.lesson import Lesson, Tuning
+from entail_core.errors import SettingError
+from entail_core.evaluation.folds import Fold, all_for_training
+from entail_core.methods.base import Method, Training
+from entail_core.methods.catalog import make_method
+from entail_core.methods.recipe import Recipe
+from entail_core.model import Model, require_room_for_model
+from entail_core.signals.base import Sheet
+from entail_core.storage import Location, PathLike
+
+
+def train(
+    cases: Iterable[Case],
+    out: PathLike,
+    method: str = "default",
+    *,
+    encoder: PathLike | None = None,
+    tuning: Tuning | None = None,
+    overwrite: bool = False,
+) -> Model:
+    """Fit `method` to the labelled cases and save the model in `out`, as `entail train` does."""
+    require_room_for_model(Location.of(out), overwrite)
+    chosen = make_method(method, encoder, tuning)
+    labelled = [case for case in cases if case.entailing is not None]
+    fold = all_for_training(labelled, chosen.needs_development)
+    require_teachable(labelled, fold, [chosen])
+    sheets = [Sheet(case) for case in labelled]
+    with tempfile.TemporaryDirectory() as scratch:
+        encoders = {
+            recipe: _fine_tune(lesson_for(recipe, labelled, fold), Path(scratch, str(number)))
+            for number, recipe in enumerate(chosen.recipes())
+        }
+        chosen.fit(training_for(sheets, fold, encoders)).save(out, overwrite=overwrite)
+    return Model.load(out)
+
+
+def require_teachable(cases: Sequence[Case], fold: Fold, methods: Sequence[Method]) -> None:
+    where = f" of fold {fold.number}" if fold.held_out else ""
+    labels = {label for index in fold.core for label in cases[index].labels}
+    if True not in labels:
+        raise SettingError(f"the training cases{where} have no entailing paragraph: give labels, perhaps with --labels")
+    if False not in labels:
+        raise SettingError(f"every paragraph of the training cases{where} entails: there is nothing to tell apart")
+    for method in methods:
+        if method.needs_development and not any(cases[index].entailing for index in fold.development):
+            raise SettingError(
+                f"{method.name} needs development cases with answers, and the training cases{where} have none to spare: "
+                "give cases from more citing decisions"
+            )
+
+
+def lesson_for(recipe: Recipe, cases: Sequence[Case], fold: Fold) -> Lesson:
+    return recipe.lesson([cases[index] for index in fold.core], [cases[index] for index in fold.development])
+
+
+def training_for(sheets: Sequence[Sheet], fold: Fold, encoders: dict[Recipe, Checkpoint]) -> Training:
+    return Training([sheets[index] for index in fold.core], [sheets[index] for index in fold.development], encoders)
+
+
+def _fine_tune(lesson: Lesson, folder: Path) -> Checkpoint:
+    from entail_core.encoder.finetune import Trainer
+    from entail_core.encoder.hardware import best_device
+
+    trainer = Trainer(lesson, best_device())
+    trainer.run()
+    trainer.save(folder)
+    return Checkpoint.find(folder)

@@ -1,0 +1,91 @@
+"""Rabelo, Kim and Goebel (2019): phrase similarity and BERT together, and each component alone."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import ClassVar
+
+import numpy as np
+
+from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.evaluation.metrics import Counts
+from entail_core.methods.base import BERT, SENTENCE_MODEL, PaperMethod, Training
+from entail_core.methods.recipe import Recipe
+from entail_core.model import Model
+from entail_core.selection import SimilarityAndBert
+from entail_core.signals.base import Pairs, Signal
+from entail_core.signals.cross_encoder import Confidence, CrossEncoder
+from entail_core.signals.phrases import MultiWordTokens, NounPhrases, Similarity
+from entail_core.signals.vectors import EmbeddingCosine, SentenceVectors
+
+_THRESHOLDS_TRIED = np.arange(1, 21) / 20
+_CONFIDENCES_TRIED = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+class _Component(PaperMethod):
+    """Table 4: one score against a bare threshold."""
+
+    def signals(self, training: Training) -> Sequence[Signal]:
+        return self.fixed_signals()
+
+    def fit(self, training: Training) -> Model:
+        signals = self.signals(training)
+        column = signals[-1].gives[0]
+        return Model.of(self.name, signals, column, self.bare_threshold(training, signals, column))
+
+
+class MultiWordTokensAlone(_Component):
+    paper_threshold: ClassVar[float] = 0.27
+
+    def fixed_signals(self) -> Sequence[Signal]:
+        return (MultiWordTokens(),)
+
+
+class NounPhrasesAlone(_Component):
+    paper_threshold: ClassVar[float] = 0.33
+
+    def fixed_signals(self) -> Sequence[Signal]:
+        return (NounPhrases(),)
+
+
+class EmbeddingAlone(_Component):
+    paper_threshold: ClassVar[float] = 0.78
+    sentence_model: str = SENTENCE_MODEL
+
+    def fixed_signals(self) -> Sequence[Signal]:
+        return (SentenceVectors(checkpoint=Checkpoint.find(self.sentence_model)), EmbeddingCosine())
+
+
+class BertAlone(_Component):
+    paper_threshold: ClassVar[float] = 0.5
+    default_encoder: ClassVar[str] = BERT
+
+    def recipes(self) -> Sequence[Recipe]:
+        return (Recipe(self.checkpoint, self.tuning, "paragraph"),)
+
+    def signals(self, training: Training) -> Sequence[Signal]:
+        (recipe,) = self.recipes()
+        return (*self.fixed_signals(), CrossEncoder(checkpoint=training.encoders[recipe]), Confidence())
+
+
+class Ua(BertAlone):
+    paper_threshold: ClassVar[float] = 0.30
+    min_bert: float = 0.5
+
+    def fixed_signals(self) -> Sequence[Signal]:
+        return (MultiWordTokens(), NounPhrases(), Similarity())
+
+    def fit(self, training: Training) -> Model:
+        signals = self.signals(training)
+        rule = SimilarityAndBert(threshold=self.fixed_threshold, min_bert=self.min_bert)
+        if self.fitted:
+            development = training.development_pairs(signals)
+            grid = product(_THRESHOLDS_TRIED.tolist(), _CONFIDENCES_TRIED)
+            # The paper's values come first, so they win a tie.
+            rules = [rule, *(SimilarityAndBert(threshold=threshold, min_bert=least) for threshold, least in grid)]
+            rule = max(rules, key=lambda tried: _f1(tried, development))
+        return Model.of(self.name, signals, "similarity", rule)
+
+
+def _f1(rule: SimilarityAndBert, pairs: Sequence[Pairs]) -> float:
+    selected = np.concatenate([rule.select(columns["similarity"], columns) for _, columns in pairs])
+    return Counts.of_flags(selected, np.concatenate([case.labels for case, _ in pairs])).f1

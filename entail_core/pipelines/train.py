@@ -1,0 +1,63 @@
+"""The `train` job: labelled cases in, a model folder out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from entail_core.cases import Rejected
+from entail_core.evaluation.folds import all_for_training
+from entail_core.formats.shards import Source
+from entail_core.methods.base import Method
+from entail_core.methods.training import require_teachable
+from entail_core.model import require_room_for_model
+from entail_core.pipelines.fitting import Fitter, read_labelled, with_fixed_signals
+from entail_core.pipelines.resources import Pool
+from entail_core.pipelines.scoring import Progress
+from entail_core.pipelines.session import ray_session
+from entail_core.run_folder import LOG, WORK, locked, to_json
+from entail_core.storage import Location, PathLike
+
+TRAINING_RECORD = "training.json"
+
+
+@dataclass(frozen=True)
+class Trained:
+    case_count: int
+    rejected: list[Rejected]
+    fine_tuning: list[dict[str, Any]]
+
+
+def train(
+    source: Source,
+    out: PathLike,
+    method: Method,
+    *,
+    workers: int = 1,
+    overwrite: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Trained:
+    """Fit on Ray. An interrupted job goes on from its last checkpoint."""
+    folder = Location.of(out)
+    require_room_for_model(folder, overwrite)
+    cases, rejected = read_labelled(source)
+    fold = all_for_training(cases, method.needs_development)
+    require_teachable(cases, fold, [method])
+    with locked(folder):
+        progress("Starting Ray", 0, None)
+        with ray_session(folder / LOG):
+            pool, _ = Pool.plan_training(workers, 1)
+            progress("Comparing texts", 0, None)
+            fitter = Fitter(with_fixed_signals(cases, [method], folder / WORK), pool)
+            progress("Training", 0, None)
+            (model,), histories = fitter.fit([method], fold, folder / WORK)
+        model.save(folder, overwrite=overwrite)
+        record = {
+            "method": method.model_dump(),
+            "inputs": source.paths,
+            "input_fingerprint": source.fingerprint,
+            "counts": {"cases": len(cases), "development_cases": len(fold.development)},
+            "fine_tuning": histories,
+            "rejected": [each.as_json() for each in rejected],
+        }
+        (folder / TRAINING_RECORD).write(to_json(record))
+        (folder / WORK).delete_folder()
+    return Trained(len(cases), rejected, histories)

@@ -1,0 +1,62 @@
+"""A support vector machine on both texts' vectors (Yamada and Tokunaga 2019, section 3.1)."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import PositiveInt
+
+from entail_core.cases import Case
+from entail_core.settings import Settings
+from entail_core.signals.base import CaseSignal, Columns
+from entail_core.signals.stored import StoredArray
+from entail_core.signals.terms import Floats
+from entail_core.signals.vectors import cosines
+
+
+class Kernel(Settings):
+    """libsvm's kernels, with its default offset of 0."""
+
+    name: Literal["linear", "rbf", "poly", "sigmoid"]
+    gamma: float = 1.0
+    degree: PositiveInt = 1
+
+    def between(self, left: Floats, right: Floats, products: Floats | None = None) -> Floats:
+        """`products` is `left @ right.T`, for a caller that tries many kernels."""
+        products = left @ right.T if products is None else products
+        if self.name == "rbf":
+            return np.exp(-self.gamma * ((left**2).sum(1)[:, None] + (right**2).sum(1) - 2 * products))
+        return np.tanh(self.gamma * products) if self.name == "sigmoid" else (self.gamma * products) ** self.degree
+
+
+class Svm(CaseSignal):
+    """Gives the decision function, which is positive for entailment."""
+
+    kind: Literal["svm"] = "svm"
+    vectors: str
+    kernel: Kernel
+    c: float
+    support_vectors: StoredArray
+    coefficients: StoredArray
+    intercept: float
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.vectors,)
+
+    @property
+    def gives(self) -> tuple[str, ...]:
+        return ("svm",)
+
+    def compute_case(self, case: Case, columns: Columns) -> Columns:
+        similarities = self.kernel.between(svm_features(case, columns[self.vectors]), self.support_vectors)
+        return {"svm": similarities @ self.coefficients + self.intercept}
+
+
+def svm_features(case: Case, vectors: np.ndarray) -> Floats:
+    """Both vectors, their cosine, and each text's relative position; the middle where the fragment's is unknown."""
+    count = len(case.paragraphs)
+    place = case.citing_paragraph / case.citing_paragraphs if case.citing_paragraph and case.citing_paragraphs else 0.5
+    fragment = np.tile(vectors[0], (count, 1))
+    return np.column_stack(
+        [fragment, vectors[1:], cosines(vectors), np.full(count, place), np.arange(1, count + 1) / count]
+    )
