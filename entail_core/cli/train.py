@@ -47,8 +47,7 @@ def train(
     for history in trained.fine_tuning:
         losses = history["held_out_loss"]
         trend = f"; held-out loss went from {losses[0]:.3f} to {losses[-1]:.3f}" if losses else ""
-        say(
-            f"Fine-tuned on {counted(history['pairs'], history['unit'] + ' pair')} in {history['steps']:,} steps{trend}."
-        )
+        pairs = counted(history["pairs"], f"{history['unit']} pair")
+        say(f"Fine-tuned on {pairs} in {counted(history['steps'], 'step')}{trend}.")
     say(f"Model: {Location.of(out)}")
     report_rejected([describe(**each.as_json()) for each in trained.rejected], Location.of(out) / job.TRAINING_RECORD)

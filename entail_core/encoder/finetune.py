@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from entail_core.encoder.hardware import best_dtype, token_budget
 from entail_core.encoder.inference import load, log_odds
-from entail_core.encoder.lesson import HISTORY_FILE, Example, Lesson
+from entail_core.encoder.lesson import HISTORY_FILE, Example, Lesson, Sample
 from entail_core.encoder.tokens import Tokens
 from entail_core.errors import ModelError
 from entail_core.storage import Location
@@ -48,7 +48,7 @@ class Trainer:
         parallel = distributed.is_initialized()
         self.rank, self.workers = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
         self.history = History()
-        self.steps_an_epoch = math.ceil(len(lesson.examples) / lesson.tuning.batch_size)
+        self.steps_an_epoch = math.ceil(len(lesson.taught.examples) / lesson.tuning.batch_size)
         self.total_steps = self.steps_an_epoch * lesson.tuning.epochs
 
         parameters = list(self.network.parameters())
@@ -69,7 +69,7 @@ class Trainer:
     def run(self, at_checkpoint: Callable[[], None] = lambda: None) -> None:
         """Train to the end. `at_checkpoint` is called after each epoch, and at intervals inside a long one."""
         tuning = self.lesson.tuning
-        inputs, labels = self._encode(self.lesson.examples)
+        inputs, labels = self._encode(self.lesson.taught.examples)
         if not self.history.steps:
             self._measure_held_out()
         while not self.is_done:
@@ -116,7 +116,7 @@ class Trainer:
         for part in self.network.batches(inputs, token_budget(self.network.device, training=True)) if inputs else ():
             with self._mixed_precision():
                 logits = self.network([inputs[index] for index in part])
-            (self._loss(logits, labels[part]) / batch_size).backward()
+            (self._loss(logits, labels[part], self.lesson.taught) / batch_size).backward()
         if self.workers > 1:
             distributed.all_reduce(self.gradient)
         norm = float(self.gradient.dot(self.gradient).sqrt())
@@ -130,16 +130,17 @@ class Trainer:
         self.optimizer.step()
         self.history.steps += 1
 
-    def _loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        odds = log_odds(logits.float(), self.positive) + self.lesson.sampling_log_odds
+    def _loss(self, logits: torch.Tensor, labels: torch.Tensor, sample: Sample) -> torch.Tensor:
+        odds = log_odds(logits.float(), self.positive) + sample.log_odds_raised
         return functional.binary_cross_entropy_with_logits(odds, labels.to(odds.device), reduction="sum")
 
     def _measure_held_out(self) -> None:
-        if self.lesson.held_out and self.rank == 0:
-            inputs, labels = self._encode(self.lesson.held_out)
+        held_out = self.lesson.held_out
+        if held_out.examples and self.rank == 0:
+            inputs, labels = self._encode(held_out.examples)
             with self._mixed_precision():
                 logits = self.network.eval().infer(inputs, token_budget(self.network.device))
-            self.history.held_out_loss.append(float(self._loss(logits, labels)) / len(inputs))
+            self.history.held_out_loss.append(float(self._loss(logits, labels, held_out)) / len(inputs))
 
     def _mixed_precision(self) -> torch.autocast:
         return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)

@@ -50,19 +50,23 @@ class Example(NamedTuple):
     entails: bool
 
 
+class Sample(NamedTuple):
+    examples: Sequence[Example] = ()
+    log_odds_raised: float = 0.0
+    """By sampling. It is added inside the loss, so that the model learns probabilities for unsampled data."""
+
+
 @dataclass(frozen=True)
 class Lesson:
     checkpoint: Checkpoint
     tuning: Tuning
-    examples: Sequence[Example]
-    held_out: Sequence[Example] = ()
-    sampling_log_odds: float = 0.0
-    """Added inside the loss, so that the model learns probabilities for unsampled data."""
+    taught: Sample
+    held_out: Sample
     max_tokens: int = 512
     truncates: bool = False
     """Whether a pair that is too long loses its end, or is taught by its best window."""
 
     @property
     def fingerprint(self) -> str:
-        settings = (self.tuning.model_dump_json(), self.sampling_log_odds, self.max_tokens, self.truncates)
-        return digest(self.checkpoint.digest, *settings, *self.examples, None, *self.held_out)
+        settings = (self.tuning.model_dump_json(), self.max_tokens, self.truncates)
+        return digest(self.checkpoint.digest, *settings, self.taught, self.held_out)

@@ -55,7 +55,8 @@ class PackedBert(Network):
         self.config = config = checkpoint.config
         self.head = head
         width = config["hidden_size"]
-        self.words = _embedding(config["vocab_size"], width)
+        # Sparse, or each batch would allocate a gradient for the whole vocabulary.
+        self.words = _embedding(config["vocab_size"], width, sparse=True)
         self.positions = _embedding(config["max_position_embeddings"], width)
         self.types = _embedding(config["type_vocab_size"], width)
         self.norm = _layer_norm(config)
@@ -160,11 +161,17 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, lengths: list[int], offse
         return attended
     queries, keys, values = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
     sequences = zip(queries.split(query_lengths, 2), keys.split(lengths, 2), values.split(lengths, 2), strict=True)
-    return torch.cat([functional.scaled_dot_product_attention(*parts)[0].transpose(0, 1) for parts in sequences])
+    # On a CPU the fused kernel's backward pass is several times slower than that of plain products.
+    attention = _plain_attention if query.requires_grad else functional.scaled_dot_product_attention
+    return torch.cat([attention(*parts)[0].transpose(0, 1) for parts in sequences])
 
 
-def _embedding(count: int, width: int) -> nn.Embedding:
-    return nn.Embedding(count, width, _weight=torch.empty(count, width))
+def _plain_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    return torch.softmax(query * query.shape[-1] ** -0.5 @ key.transpose(2, 3), dim=-1) @ value
+
+
+def _embedding(count: int, width: int, sparse: bool = False) -> nn.Embedding:
+    return nn.Embedding(count, width, sparse=sparse, _weight=torch.empty(count, width))
 
 
 def _layer_norm(config: dict[str, Any]) -> nn.LayerNorm:

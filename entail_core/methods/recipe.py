@@ -6,7 +6,7 @@ from typing import Literal
 
 from entail_core.cases import Case
 from entail_core.encoder.checkpoint import Checkpoint
-from entail_core.encoder.lesson import Example, Lesson, Tuning
+from entail_core.encoder.lesson import Example, Lesson, Sample, Tuning
 from entail_core.signals.sentence_pairs import sentence_pairs
 
 _HELD_OUT_PAIRS = 128
@@ -20,13 +20,12 @@ class Recipe:
     max_tokens: int = 512
 
     def lesson(self, cases: Sequence[Case], development: Sequence[Case]) -> Lesson:
-        examples, sampling_log_odds = self._sample(cases, self.tuning)
         # A small sample is enough to show the trend of the loss.
-        held_out, _ = self._sample(development, self.tuning.model_copy(update={"max_pairs": _HELD_OUT_PAIRS}))
-        truncates = self.unit == "sentence"
-        return Lesson(self.checkpoint, self.tuning, examples, held_out, sampling_log_odds, self.max_tokens, truncates)
+        held_out = self._sample(development, self.tuning.model_copy(update={"max_pairs": _HELD_OUT_PAIRS}))
+        taught = self._sample(cases, self.tuning)
+        return Lesson(self.checkpoint, self.tuning, taught, held_out, self.max_tokens, self.unit == "sentence")
 
-    def _sample(self, cases: Sequence[Case], tuning: Tuning) -> tuple[list[Example], float]:
+    def _sample(self, cases: Sequence[Case], tuning: Tuning) -> Sample:
         """A sentence pair takes its paragraph's label."""
         examples = [
             Example(*pair, entails)
@@ -34,8 +33,8 @@ class Recipe:
             for pairs, entails in zip(self._pairs(case), case.labels, strict=True)
             for pair in pairs
         ]
-        chosen, sampling_log_odds = tuning.sample([example.entails for example in examples])
-        return [examples[index] for index in chosen], sampling_log_odds
+        chosen, log_odds_raised = tuning.sample([example.entails for example in examples])
+        return Sample([examples[index] for index in chosen], log_odds_raised)
 
     def _pairs(self, case: Case) -> list[list[tuple[str, str]]]:
         return sentence_pairs(case) if self.unit == "sentence" else [[(case.fragment, p)] for p in case.paragraphs]

@@ -52,7 +52,7 @@ def require_teachable(cases: Sequence[Case], fold: Fold, methods: Sequence[Metho
     for method in methods:
         if method.needs_development and not any(cases[index].entailing for index in fold.development):
             raise SettingError(
-                f"{method.name} needs development cases with answers, and the training cases{where} have none to spare: "
+                f"{method.name} needs development cases with answers, and the training cases{where} spare none: "
                 "give cases from more citing decisions"
             )
 

@@ -99,7 +99,7 @@ class Fitter:
             lesson = lesson_for(recipe, cases, fold)
             encoders[recipe], history = fine_tune(lesson, storage, self.pool)
             histories.append(
-                {"unit": recipe.unit, "max_tokens": recipe.max_tokens, "pairs": len(lesson.examples), **history}
+                {"unit": recipe.unit, "max_tokens": recipe.max_tokens, "pairs": len(lesson.taught.examples), **history}
             )
         encodes = any(method.encoder for method in methods)
         task = _fit.options(num_cpus=self.pool.cpus_each, num_gpus=self.pool.gpus_each * encodes)

@@ -23,6 +23,8 @@ PRIVATE_SETTINGS = {
     # torch's process groups otherwise listen on the host name's address.
     "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
     "NCCL_SOCKET_IFNAME": "lo",
+    # A process for each fine-tuning that waits for a node to be drained, which this one never is.
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
 }
 _TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees.
 

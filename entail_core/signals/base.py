@@ -13,7 +13,7 @@ from entail_core.errors import ModelError
 from entail_core.settings import Settings
 
 Columns = dict[str, NDArray[Any]]
-"""NaN marks a pair that the signal did not look at. A name that starts with `_` is not stored, and may have any shape."""
+"""NaN marks a pair that the signal skipped. A name that starts with `_` is not stored, and may have any shape."""
 
 
 class Pairs(NamedTuple):
