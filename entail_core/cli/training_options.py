@@ -27,11 +27,17 @@ def known_methods(ctx: click.Context, parameter: click.Parameter, value: Any) ->
     return value
 
 
+def _rate(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value <= 1:  # click's own range lets NaN through.
+        raise click.BadParameter(f"{value} is not between 0 and 1")
+    return value
+
+
 def tuning(command: F) -> F:
     """Each but --workers is a field of `Tuning`, which holds the defaults."""
     options = (
         click.option("--epochs", type=_COUNT, help="Passes of fine-tuning. Default: 3."),
-        click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="At its peak. Default: 2e-5."),
+        click.option("--learning-rate", type=float, callback=_rate, help="At its peak. Default: 2e-5."),
         click.option("--batch-size", type=_COUNT, help="Pairs a step, over all workers. Default: 32."),
         click.option("--negatives", type=_COUNT, help="Negative pairs sampled for each positive one. Default: 10."),
         click.option("--max-pairs", type=_COUNT, help="Most pairs sampled for one encoder or SVM."),

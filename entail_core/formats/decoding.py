@@ -22,10 +22,10 @@ def read_text(file: Node) -> str:
 def read_lines(file: Node) -> Iterator[str]:
     """Stream a file of any size, in the encoding of its first megabytes."""
     with file.open() as stream:
-        sample = stream.read(_SAMPLE_BYTES)
+        sample = bytearray(stream.read(_SAMPLE_BYTES))
         while sample[-1:] >= b"\x80" and (more := stream.read(4)):  # Do not end inside a character.
             sample += more
-        encoding = _sniff(sample, file).original_encoding or "utf-8"
+        encoding = _sniff(bytes(sample), file).original_encoding or "utf-8"
         stream.seek(0)
         try:
             for line in io.TextIOWrapper(stream, encoding):

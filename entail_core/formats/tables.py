@@ -80,7 +80,10 @@ class _Tables:
         by_case = Spool((_case_id(row), row) for file in self.files for row in read_rows(file, "case_id"))
         for case_id, group in groupby(by_case, key=lambda keyed: keyed[0]):
             if not case_id:
-                yield from (Rejected(row.place, row.fault or "the row has no case_id") for _, row in group)
+                yield from (
+                    Rejected(row.place, row.fault or "the row has no case_id, or one that is not a line of text")
+                    for _, row in group
+                )
                 continue
             rows = [row for _, row in group]
             answers = self.labels.of(case_id) if self.labels else None

@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SPACY_MODELS := en_core_web_sm en_core_web_md
+
+.PHONY: install demo test lint bench bench-papers weights constraints clean
+
+install: .venv/.installed .venv/.spacy-models
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# pip cannot install these by name. They come from conda-forge where micromamba is at hand, else from their makers.
+.venv/.spacy-models: | .venv/.installed
+	if command -v micromamba >/dev/null; then \
+		rm -rf .venv/conda && \
+		micromamba create --quiet --yes --no-deps --channel conda-forge --prefix $(CURDIR)/.venv/conda \
+			$(SPACY_MODELS:%=spacy-model-%=3.8) && \
+		find .venv/conda -maxdepth 4 -name 'en_core_web_*' -prune -exec cp -R {} \
+			"$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" \; && \
+		rm -rf .venv/conda; \
+	else \
+		for model in $(SPACY_MODELS); do $(BIN)/python -m spacy download $$model || exit 1; done; \
+	fi
+	touch $@
+
+demo: .venv/.installed
+	@echo "The cases in this demo are invented."
+	$(BIN)/entail score examples/invented-cases.jsonl --out runs/demo --overwrite
+	@$(BIN)/python examples/show_answers.py runs/demo
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: install lint
+	$(BIN)/pytest
+
+# These three take DATA, the pinpoint benchmark's folder: see docs/benchmarks.md.
+NEED_DATA = $(or $(DATA),$(error Give the benchmark's folder, as in: make $@ DATA=path/to/data))
+
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks.score "$(NEED_DATA)"
+
+bench-papers: install
+	$(BIN)/python -m benchmarks.papers "$(NEED_DATA)" runs/papers
+
+weights: .venv/.installed
+	$(BIN)/python -m benchmarks.refit_default "$(NEED_DATA)"
+
+constraints: .venv/.installed
+	{ echo "# The versions that the tests ran with. Written by: make constraints"; \
+		$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools \
+			$(SPACY_MODELS:%=--exclude %) | sed 's/+cpu$$//'; } > constraints.txt
+
+clean:
+	rm -rf .venv runs .mypy_cache .pytest_cache .ruff_cache .hypothesis

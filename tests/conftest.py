@@ -1,0 +1,46 @@
+import os
+
+os.environ.pop("RAY_ADDRESS", None)  # Tests never attach to a developer's cluster.
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+import entail_core.pipelines  # noqa: F401  Before anything can import Ray.
+from entail_core import load_model
+from entail_core.cli import main
+from tests.models import tiny_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    return load_model()
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return str(tiny_model(tmp_path_factory.mktemp("tiny")))
+
+
+@pytest.fixture(scope="module")
+def local_ray():
+    """One embedded Ray for a module's jobs, with room for two of anything."""
+    from entail_core.pipelines.session import ray_session
+
+    with ray_session(cpus=2):
+        yield
+
+
+@pytest.fixture(scope="session")
+def entail():
+    """Runs the command in this process. An exception that would be a traceback fails the test."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run

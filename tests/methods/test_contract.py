@@ -1,0 +1,84 @@
+"""What every method must do."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from entail_core import EntailError, Tuning, load_model, make_case, measure, train
+from entail_core.cli.training_options import METHOD_HELP
+from entail_core.methods.catalog import METHODS, make_campaign, make_method
+from tests.invented import many_cases
+
+QUICK = Tuning(epochs=1, max_pairs=32)
+SPECS = [*METHODS, "ua:fitted", "ua-mwt:fitted", "ttcl-128:fitted", "ttcl-svm:vectors=words,fitted"]
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_a_method_gives_a_portable_model_that_treats_each_case_alone(spec, tiny_encoder, tmp_path):
+    encoder = tiny_encoder if METHODS[spec.partition(":")[0]].default_encoder else None
+    unseen = many_cases(4, seed=1)
+    expected = train(many_cases(24), tmp_path / "a", spec, encoder=encoder, tuning=QUICK).score(unseen)
+    model = load_model((tmp_path / "a").rename(tmp_path / "b"))
+    assert {file.suffix for file in (tmp_path / "b").rglob("*.*")} <= {".json", ".txt", ".safetensors"}
+    assert str(tmp_path.parent) not in (tmp_path / "b/model.json").read_text()
+    assert model.score(unseen).equals(expected)
+    assert (
+        expected["rank"].to_pylist()[:8]
+        == (np.argsort(np.argsort(-expected["score"].to_numpy()[:8], stable=True)) + 1).tolist()
+    )
+    (alone,) = model.pipe([replace(unseen[3], entailing=None)])
+    assert alone.scores == pytest.approx(expected["score"].to_numpy()[24:], abs=0.02)
+    (odd,) = model.pipe([make_case("1", "it is", ["", "?", "the " * 700])])
+    assert np.isfinite(odd.scores).all()
+
+
+@pytest.mark.parametrize(
+    ("spec", "threshold"),
+    [("ua", 0.3), ("ua-mwt", 0.27), ("ua-np", 0.33), ("ua-embedding", 0.78), ("ua-bert", 0.5), ("ttcl-vote", 0.5)],
+)
+def test_the_papers_settings_are_the_defaults(spec, threshold, tiny_encoder):
+    method = make_method(spec, tiny_encoder)
+    assert method.fixed_threshold == threshold
+    assert method.default_encoder in (None, "google-bert/bert-base-uncased")
+
+
+def test_the_default_method_learns_how_many_answers_a_case_has(tmp_path):
+    def with_three_answers(case):
+        answer = case.paragraphs[case.labels.index(True)]
+        others = [text for text in case.paragraphs if text != answer]
+        return make_case(case.case_id, case.fragment, [*others[:3], answer, answer, answer, *others[3:]], [4, 5, 6])
+
+    model = train(map(with_three_answers, many_cases(30)), tmp_path)
+    unseen = [with_three_answers(case) for case in many_cases(12, seed=1)]
+    assert measure(unseen, model.predict(unseen)).recall > 0.9
+
+
+def test_the_svm_learns(tmp_path):
+    unseen = many_cases(24, seed=1)
+    model = train(many_cases(90), tmp_path, "ttcl-svm:vectors=sentences")
+    assert measure(unseen, model.predict(unseen)).f1 > 0.5
+
+
+def test_methods_share_their_recipes(tiny_encoder):
+    methods = make_campaign(["ua", "ua-bert", "ttcl-128", "ttcl-vote", "bm25", "ua"], [tiny_encoder], [QUICK])
+    assert [method.name for method in methods] == ["ua", "ua-bert", "ttcl-128", "ttcl-vote", "bm25"]
+    assert len({recipe for method in methods for recipe in method.recipes()}) == 4
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("bert", "no method 'bert': choose from default"),
+        ("ua-mwt:min_bert=1", "no option 'min_bert'; it has threshold, fitted"),
+        ("ua-mwt:threshold=high", "threshold: Input should be a valid number"),
+        ("ua-mwt:threshold=1,fitted", "not both"),
+    ],
+)
+def test_a_bad_method_is_explained(spec, message):
+    with pytest.raises(EntailError, match=message):
+        make_method(spec)
+
+
+def test_the_help_names_every_method():
+    assert set(METHODS) <= {word.strip(",.") for word in METHOD_HELP.split()}

@@ -1,0 +1,148 @@
+"""The real command in a process of its own. No test here starts Ray without the private settings."""
+
+import ipaddress
+import json
+import os
+import pty
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from entail_core.pipelines.session import PRIVATE_SETTINGS, private_home
+from tests.invented import EXAMPLES, case_rows, example_cases, many_cases, write_jsonl
+
+ROOT = Path(__file__).parents[2]
+ENTAIL = [sys.executable, "-m", "entail_core"]
+
+
+class Watched:
+    """Runs a command, and notes its processes' sockets and settings for as long as it lives."""
+
+    def __init__(self, *arguments):
+        self.processes, self.addresses, self.environments, self.has_config = set(), set(), {}, set()
+        self.listeners = 0
+        command = psutil.Popen([*ENTAIL, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        while command.poll() is None:
+            with suppress(psutil.Error):
+                for process in [command, *command.children(recursive=True)]:
+                    self._look_at(process)
+            time.sleep(0.5)
+        self.output = command.stdout.read().decode()
+        assert command.returncode == 0, self.output
+
+    def _look_at(self, process):
+        with suppress(psutil.Error):
+            self.processes.add(process)
+            for connection in process.net_connections("inet"):
+                self.listeners += connection.status == psutil.CONN_LISTEN
+                self.addresses |= {end.ip for end in (connection.laddr, connection.raddr) if end}
+            for name in ("gcs_server", "raylet", "dashboard.py"):
+                if any(Path(part).name == name for part in process.cmdline()[:3]) and process.environ():
+                    self.environments[name] = process.environ()
+                    self.has_config.add(Path(process.environ()["HOME"], "ray_bootstrap_config.yaml").exists())
+
+    def assert_private(self):
+        assert self.listeners
+        for address in map(ipaddress.ip_address, self.addresses):
+            assert (getattr(address, "ipv4_mapped", None) or address).is_loopback, address
+        assert set(self.environments) == {"gcs_server", "raylet", "dashboard.py"}
+        for environment in self.environments.values():
+            assert environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == environment["RAY_USAGE_STATS_ENABLED"] == "0"
+            assert environment["HOME"] != str(Path.home())
+            assert environment["RAY_AUTH_TOKEN"]
+        assert self.has_config == {True}
+        _, alive = psutil.wait_procs(self.processes, timeout=20)
+        assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_scoring_stays_on_loopback_and_keeps_rays_chatter_in_the_log(tmp_path):
+    watched = Watched("score", EXAMPLES, "--out", tmp_path)
+    watched.assert_private()
+    assert [line.split()[0] for line in watched.output.splitlines()] == ["Scored", "Selected", "Precision", "Result:"]
+    assert "Started a local Ray instance" in (tmp_path / "ray.log").read_text()
+    shown = subprocess.check_output([sys.executable, ROOT / "examples/show_answers.py", tmp_path], text=True)
+    assert "Irreparable" in shown
+    assert "(invented)" in shown
+
+
+@pytest.mark.skipif(psutil.cpu_count() < 2, reason="two workers need two cores")
+def test_data_parallel_training_stays_on_loopback(tmp_path, tiny_encoder):
+    cases = write_jsonl(case_rows(many_cases(24)), tmp_path / "cases.jsonl")
+    flags = ["--method", "ua-bert", "--encoder", tiny_encoder, "--workers", 2, "--epochs", 5]
+    Watched("train", cases, "--out", tmp_path / "model", *flags).assert_private()
+
+
+def test_a_terminal_gets_a_progress_bar(tmp_path):
+    ours, theirs = pty.openpty()
+    arguments = [*ENTAIL, "score", EXAMPLES, "--out", tmp_path, "--model", "bm25"]
+    command = subprocess.Popen(arguments, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):
+        while block := os.read(ours, 4096):
+            shown += block
+    assert command.wait() == 0
+    assert b"Scoring" in shown
+    assert b"100%" in shown
+    assert b"INFO" not in shown
+
+
+def test_a_ray_that_was_imported_too_early_is_not_started():
+    code = (
+        "import ray; ray.init = lambda **settings: exit('started')\n"
+        "from entail_core.pipelines.session import ray_session\n"
+        "with ray_session(): pass"
+    )
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert "would listen on the network" in done.stderr
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture
+def cluster():
+    """A head node with one logical GPU. Yields the `ray job submit` command and its environment."""
+    ray, dashboard = Path(sys.executable).with_name("ray"), free_port()
+    with private_home() as home:
+        environment = os.environ | PRIVATE_SETTINGS | {"HOME": home, "RAY_AUTH_TOKEN": os.urandom(32).hex()}
+        environment["HF_HOME"] = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
+        ports = [f"--port={free_port()}", f"--dashboard-port={dashboard}", "--dashboard-agent-listen-port=0"]
+        options = ["--head", "--block", "--num-cpus=2", "--num-gpus=1", f"--temp-dir={home}/t", *ports]
+        with open(f"{home}/log", "w+") as log:
+            head = psutil.Popen([ray, "start", *options], env=environment, stdout=log, stderr=log)
+            try:
+                deadline = time.monotonic() + 180
+                while "--block" not in (said := Path(log.name).read_text()):
+                    assert head.poll() is None, said
+                    assert time.monotonic() < deadline, said
+                    time.sleep(0.5)
+                yield [ray, "job", "submit", f"--address=http://127.0.0.1:{dashboard}"], environment
+            finally:
+                started = [head, *head.children(recursive=True)]
+                head.terminate()
+                for process in psutil.wait_procs(started, timeout=15)[1]:
+                    process.kill()
+
+
+def test_a_submitted_job_attaches_and_takes_the_gpu(cluster, default_model, tmp_path):
+    submit, environment = cluster
+    job = ["--working-dir", ".", "--", sys.executable, "jobs/score.py", EXAMPLES, "--out", tmp_path]
+    done = subprocess.run([*submit, *job], cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Connected to Ray cluster" in (tmp_path / "ray.log").read_text()
+    assert json.loads((tmp_path / "run.json").read_text())["pool"]["gpus_each"] == 1
+    cases = pd.read_parquet(tmp_path / "cases")
+    assert dict(zip(cases["case_id"], map(list, cases["selected"]), strict=True)) == default_model.predict(
+        example_cases()
+    )

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from entail_core.evaluation.metrics import Counts
+from entail_core.selection import SimilarityAndBert, Threshold, ranks
+
+
+def test_ties_go_to_the_earlier_paragraph():
+    assert ranks(np.array([1.0, 3.0, 3.0, 0.0])).tolist() == [3, 1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        (Threshold(threshold=0.5), [1, 2, 3]),
+        (Threshold(threshold=0.5, at_most=2), [1, 3]),
+        (Threshold(threshold=0.95), []),
+        (Threshold(threshold=0.95, at_least=1), [1]),
+        (Threshold(at_least=2), [1, 3]),
+    ],
+)
+def test_threshold(rule, expected):
+    assert np.flatnonzero(rule.select(np.array([0.1, 0.9, 0.5, 0.7]), {})).tolist() == expected
+
+
+@given(
+    st.lists(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=6), min_size=1, max_size=5),
+    st.integers(0, 1),
+)
+def test_no_threshold_beats_the_fitted_one(cases, at_least):
+    scores = [np.array([score for score, _ in case], dtype=float) for case in cases]
+    labels = [[label for _, label in case] for case in cases]
+
+    def f1(rule):
+        return Counts.of_flags(np.concatenate([rule.select(s, {}) for s in scores]), np.concatenate(labels)).f1
+
+    best = max(f1(Threshold(threshold=threshold, at_least=at_least)) for threshold in range(7))
+    assert f1(Threshold(at_least=at_least).fitted(scores, labels)) == best
+
+
+@pytest.mark.parametrize(
+    ("similarity", "confidence", "expected"),
+    [
+        pytest.param([0.5, 0.4, 0.35, 0.1], [0.1, 0.1, 0.1, 0.4], [0, 1], id="at most two"),
+        pytest.param([0.5, 0.3, 0.2, 0.1], [0.1, 0.1, 0.1, 0.1], [0, 1], id="at the threshold counts"),
+        pytest.param([0.4, 0.5, 0.2, 0.1], [0.1, 0.1, 0.6, 0.9], [1, 3], id="bert pushes out the weakest"),
+        pytest.param([0.5, 0.1, 0.2, 0.1], [0.1, 0.1, 0.1, 0.5], [0, 3], id="bert joins"),
+        pytest.param([0.5, 0.4, 0.2, 0.1], [0.1, 0.9, 0.1, 0.1], [0, 1], id="bert agrees"),
+        pytest.param([0.2, 0.1, 0.1, 0.1], [0.1, 0.1, 0.9, 0.1], [2], id="bert alone"),
+        pytest.param([0.1, 0.2, 0.1, 0.1], [0.1, 0.1, 0.4, 0.1], [1], id="always one"),
+    ],
+)
+def test_algorithm_1(similarity, confidence, expected):
+    rule = SimilarityAndBert(threshold=0.3, min_bert=0.5)
+    assert np.flatnonzero(rule.select(np.array(similarity), {"confidence": np.array(confidence)})).tolist() == expected
