@@ -1,5 +1,6 @@
 """Stored runs and submission files, as systems to evaluate."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -66,7 +67,9 @@ def _from_submission(
         raise InputError(f"{file} is a submission file, which has no labels: give --labels")
     labelled = set(map(id_key, wanted))
     for tag, answers in read_submission(file).items():
-        given = {id_key(case_id): names for case_id, names in answers.items()}
+        given: dict[object, list[str]] = defaultdict(list)
+        for case_id, names in answers.items():
+            given[id_key(case_id)] += names
         if unknown := [case_id for case_id in answers if id_key(case_id) not in labelled]:
             raise InputError(f"{file} answers case {unknown[0]}, which has no label")
         outcomes = []

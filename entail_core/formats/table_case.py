@@ -1,6 +1,7 @@
 """One case from table rows: a single row that lists its paragraphs, or a row for each pair."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +12,7 @@ from entail_core.formats.labels import Names, as_id, parse_names
 from entail_core.formats.rows import Row, with_plain_keys
 from entail_core.text import clean
 
-_LABEL_WORDS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), False),
-}
+_LABEL_WORDS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 _BLANK = {"", "nan", "none", "null", "n/a", "na"}
 
 
@@ -99,9 +97,11 @@ def _label(row: Row) -> bool | None:
     value = row.values.get("label")
     if _is_blank(value):
         return None
-    if (word := str(value).strip().lower()) not in _LABEL_WORDS:
-        raise InputError(f"{row.place} has the label {value!r:.40}; use 1 or 0")
-    return _LABEL_WORDS[word]
+    word = str(value).strip().lower()
+    with suppress(ValueError):
+        if (number := float(_LABEL_WORDS.get(word, word).replace(",", "."))) in (0, 1):
+            return bool(number)
+    raise InputError(f"{row.place} has the label {value!r:.40}; use 1 or 0")
 
 
 def _agreed(rows: Sequence[Row], column: str, convert: Any) -> Any:

@@ -60,6 +60,7 @@ def test_pairs_in_any_order_over_several_files(tmp_path):
         pytest.param(f"sep=,\nMy export\n\n{CSV}".encode(), id="title"),
         pytest.param(f"Case ID, FRAGMENT ,ParagraphId,Paragraph,Label\n{BODY}".encode(), id="header"),
         pytest.param(CSV.replace("\n", "\n\n,,,,\n").encode(), id="empty rows"),
+        pytest.param(CSV.replace(",1\n", ",1.00E+00\n").encode(), id="labels as floats"),
         pytest.param(CSV.replace("\n", ",\n").encode(), id="trailing separator"),
         pytest.param(CSV.replace(",1\n", ",TRUE\n").replace(",0\n", ",\n").encode(), id="only positives marked"),
     ],

@@ -58,7 +58,7 @@ def test_ray_gives_the_python_apis_answers(entail, folder, default_model, tmp_pa
 def test_running_again_never_doubles_rows_or_deletes_the_users_files(entail, folder, tmp_path):
     def rows():
         query = f"SELECT count(*), count(DISTINCT (case_id, paragraph_id)) FROM '{tmp_path}/pairs/*.parquet'"
-        return duckdb.sql(query).fetchone()
+        return duckdb.sql(query).fetchall()[0]
 
     (tmp_path / "notes.txt").write_text("mine")
     for flags in ([], [], ["--overwrite"]):

@@ -1,0 +1,20 @@
+# ray job submit --runtime-env cluster/runtime-env.yaml --working-dir . -- python jobs/score.py ...
+# The image must hold Ray and torch: a runtime environment installs without a cache, and they are large.
+pip:
+  - beautifulsoup4>=4.13
+  - click>=8.2
+  - filelock>=3.13
+  - huggingface-hub>=1.0
+  - lxml>=5.0
+  - numpy>=2.0
+  - nupunkt>=0.8
+  - pyarrow>=21
+  - pydantic>=2.9
+  - PyStemmer>=3.0
+  - rich>=13
+  - safetensors>=0.5
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - spacy>=3.8,<3.9
+  - tokenizers>=0.22
+  - transformers>=5.0
