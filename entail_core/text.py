@@ -20,7 +20,7 @@ def clean(text: str) -> str:
     """Normalise Unicode and white space, and drop COLIEE's placeholders and editorial tags."""
     text = unicodedata.normalize("NFKC", text).replace("\n", " ").strip()
     if not text.isprintable():
-        text = _INVISIBLE.sub("", " ".join(text.split()))
+        text = without_invisibles(" ".join(text.split()))
     if "_SUPPRESSED" in text:
         text = _SUPPRESSION.sub(" ", " ".join(text.split()))
     if "[" in text:
@@ -35,6 +35,10 @@ def clean_paragraph(text: str, paragraph_id: str) -> str:
     if marker and (len(marker[1]) <= 3 or marker[1].lstrip("0") == paragraph_id.lstrip("0")):
         return text[marker.end() :]
     return text
+
+
+def without_invisibles(text: str) -> str:
+    return text if text.isprintable() else _INVISIBLE.sub("", text)
 
 
 def _single_spaced(text: str) -> str:

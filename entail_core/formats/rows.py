@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -30,10 +30,10 @@ def is_table(name: str) -> bool:
     return name.rpartition(".")[2].lower() in _READERS
 
 
-def read_rows(file: Node, key_column: str) -> Iterator[Row]:
-    """Empty rows are skipped. A CSV file's header is the first line that names `key_column`."""
+def read_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
+    """Empty rows are skipped. A CSV file's header is the first line that names one of `key_columns`."""
     try:
-        for row in _READERS[file.name.rpartition(".")[2].lower()](file, key_column):
+        for row in _READERS[file.name.rpartition(".")[2].lower()](file, key_columns):
             if row.fault or any(value not in (None, "") for value in row.values.values()):
                 yield row
     except (pa.ArrowException, *READ_ERRORS) as error:
@@ -51,14 +51,14 @@ def _column_name(name: str) -> str:
     return re.sub(r"(?<=[a-z])id$", "_id", "_".join(words).lower())
 
 
-def _parquet_rows(file: Node, key_column: str) -> Iterator[Row]:
+def _parquet_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
     with file.open() as stream:
         batches = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False).iter_batches(batch_size=256)
         for number, values in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
             yield Row(f"{file}, row {number}", with_plain_keys(values))
 
 
-def _json_rows(file: Node, key_column: str) -> Iterator[Row]:
+def _json_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
     lines = ((number, line) for number, line in enumerate(read_lines(file), 1) if line.strip())
     head = list(islice(lines, 1))
     if head and (head[0][1].lstrip().startswith("[") or head[0][1].strip() == "{"):
@@ -89,10 +89,10 @@ def _json_row(place: str, item: Any) -> Row:
     return Row(place, with_plain_keys(item)) if isinstance(item, dict) else Row(place, {}, "not a JSON object")
 
 
-def _csv_rows(file: Node, key_column: str) -> Iterator[Row]:
+def _csv_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
     csv.field_size_limit(1 << 24)
     lines = (line.rstrip(" \n") + "\n" for line in read_lines(file))
-    skipped, delimiter, header = _csv_header(file, lines, key_column)
+    skipped, delimiter, header = _csv_header(file, lines, key_columns)
     # Strict, or a quote that is never closed would swallow the rows after it.
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = skipped + 1
@@ -107,18 +107,18 @@ def _csv_rows(file: Node, key_column: str) -> Iterator[Row]:
         raise InputError(f"{file}, line {line}: a quote is unclosed or not doubled ({error})") from error
 
 
-def _csv_header(file: Node, lines: Iterator[str], key_column: str) -> tuple[int, str, list[str]]:
+def _csv_header(file: Node, lines: Iterator[str], key_columns: Sequence[str]) -> tuple[int, str, list[str]]:
     """The header's line number, the separator, and the column names."""
     for number, line in enumerate(islice(lines, _HEADER_SEARCH_LINES), 1):
         for delimiter in ",;\t|":
             names = [_column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if key_column in names and len(names) > 1:
+            if set(key_columns) & set(names) and len(names) > 1:
                 if repeated := [name for name in names if name and names.count(name) > 1]:
                     raise InputError(f"{file} has the column {repeated[0]} twice")
                 while not names[-1]:
                     names.pop()
                 return number, delimiter, names
-    raise InputError(f"{file} has no header with a {key_column} column")
+    raise InputError(f"{file} has no header with a {key_columns[0]} column")
 
 
 _READERS = {

@@ -12,7 +12,7 @@ def read_splits(path: PathLike) -> dict[str, str | int]:
     if not is_table(file.name):
         raise InputError(f"{file} must be a CSV, JSON Lines or Parquet table with case_id and fold")
     roles: dict[str, str | int] = {}
-    for row in read_rows(file, "case_id"):
+    for row in read_rows(file, ["case_id"]):
         if row.fault or any(row.values.get(name) in (None, "") for name in ("case_id", "fold")):
             raise InputError(f"{row.place}: {row.fault or 'a row needs a case_id and a fold'}")
         case_id, word = as_id(row.values["case_id"]), as_id(row.values["fold"]).lower().removesuffix(".0")

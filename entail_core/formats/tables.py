@@ -48,7 +48,7 @@ def open_tables(found: Sequence[tuple[Node, Entry]], labels: Labels | None) -> S
 
 
 def _check_columns(file: Node) -> None:
-    rows = list(islice(read_rows(file, "case_id"), _ROWS_TRIED))
+    rows = list(islice(read_rows(file, ["case_id"]), _ROWS_TRIED))
     if not rows:
         raise InputError(f"{file} has no rows")
     if all(row.fault for row in rows):
@@ -77,7 +77,7 @@ class _Tables:
     def _cases(self) -> Iterator[CaseRows | Rejected]:
         yield from self.rejected
         labels_used = False
-        by_case = Spool((_case_id(row), row) for file in self.files for row in read_rows(file, "case_id"))
+        by_case = Spool((_case_id(row), row) for file in self.files for row in read_rows(file, ["case_id"]))
         for case_id, group in groupby(by_case, key=lambda keyed: keyed[0]):
             if not case_id:
                 yield from (

@@ -1,21 +1,18 @@
 """Every fragment sentence against every paragraph sentence (Yamada and Tokunaga 2019, section 3.2)."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice, product
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveInt
 
 from entail_core.cases import Case
+from entail_core.law.sentences import split_sentences
 from entail_core.signals.base import CaseSignal, Columns, Pairs, Signal
 from entail_core.signals.listwise import sigmoid
 from entail_core.signals.stored import StoredCheckpoint
-from entail_core.signals.vocabulary import ABBREVIATIONS
-
-# Canadian reports and titles that the tokenizer's American training text lacks.
-_LEGAL_ABBREVIATIONS = "j.a jj.a c.j a.c.j s.c.r f.c f.c.r f.t.r c.c.c d.l.r o.r n.r r.s.c s.c c.a f.c.a t.d imm l.r"
 
 
 class SentencePairs(Signal):
@@ -92,13 +89,4 @@ def sentence_pairs(case: Case) -> list[list[tuple[str, str]]]:
 
 @lru_cache(maxsize=4096)
 def _sentences(texts: tuple[str, ...]) -> list[list[str]]:
-    return [[sentence.strip() for sentence in _punkt().tokenize(text) if sentence.strip()] for text in texts]
-
-
-@cache
-def _punkt() -> Any:
-    import nupunkt
-
-    tokenizer = nupunkt.load("default")
-    tokenizer.add_abbreviations([*sorted(ABBREVIATIONS), *_LEGAL_ABBREVIATIONS.split()])
-    return tokenizer
+    return [split_sentences(text) for text in texts]

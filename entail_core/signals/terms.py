@@ -12,7 +12,8 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from entail_core.signals.vocabulary import ABBREVIATIONS, ROLE_CUES, STOP_WORDS
+from entail_core.law.sentences import ABBREVIATIONS
+from entail_core.signals.vocabulary import ROLE_CUES, STOP_WORDS
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

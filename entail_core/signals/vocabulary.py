@@ -13,12 +13,6 @@ STOP_WORDS = _words(
     upon us was we were what when where whether which while who whom whose why will with would you your"""
 )
 
-# A full stop after one of these does not end a sentence.
-ABBREVIATIONS = _words(
-    """al app art arts aff ann cf ch cl co corp cr crim dr ed eds etc ex fed ibid inc jj ltd mr mrs ms no nos ont
-    para paras pp prof que reg rev sch sec ss st subs supp uned vol vs"""
-)
-
 # Whose voice a paragraph is in, and what it does. Citations go to the court's own statements of law.
 ROLE_CUES = {
     "argument": _words(

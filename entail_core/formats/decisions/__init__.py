@@ -1,0 +1,1 @@
+"""Files to decisions. One file a format."""

@@ -1,0 +1,124 @@
+"""The statement that each citation backs, with every citation cut out so that the answer cannot leak into it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from entail_core.law.citations import Found
+from entail_core.law.full_citations import Citation
+from entail_core.law.pinpoints import PINPOINT
+from entail_core.law.sentences import split_sentences
+from entail_core.text import clean
+
+MIN_WORDS = 5
+"""Fewer words than this are no statement."""
+_MAX_WORDS = 160
+_WHOLE_CLAUSE_WORDS = 10
+
+# Stands in for a citation. It looks like a name, so that sentences still break around it.
+_SLOT = "Cite\ue010"
+_SIGNAL = (
+    r"\b(?:[Ss]ee|[Aa]lso|[Cc]f|e\.g|eg|for (?:example|instance)|generally|and|but|in particular|inter alia|by analogy"
+    r"|to (?:that|this) effect|similarly|citing|quoting|cited in|quoted in|aff[’']d|rev[’']d|per|in this regard"
+    r"|[Ee]mphasis (?:added|deleted|in original)|dissenting|concurring|[Cc]ompare|in)\b\.?"
+)
+_FILL = rf"(?:{_SIGNAL}|[ ,;])"
+_RUN = rf"{_SLOT}(?:(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,16}}{_SLOT}){{0,60}}"
+_CLUSTER = re.compile(
+    rf"(?P<aside>[(\[]{_FILL}{{0,16}}{_RUN}(?:[^()\[\]\ue010]|\([^()\ue010]{{0,80}}\)){{0,160}}[)\]]"
+    rf"|(?:[:;]|^|(?<=[.”\"])|,(?= see\b)){_FILL}{{0,16}}{_RUN}(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,8}}(?=[.;)]|$))"
+    rf"|(?:\b(?:[Ii]n|[Aa]t|of|by|from) )?{_RUN},?"
+)
+_STRAY_PINPOINT = re.compile(rf"(?:\b(?:[Aa]t|[Ii]n) )?{PINPOINT}")
+_OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_ONLY_SIGNALS = re.compile(_SIGNAL)
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    text: str
+    line: int
+
+
+def statements(found: Found) -> Iterator[tuple[Citation, str]]:
+    """Each use of a citation in the paragraph, with its statement; that is empty where there is none."""
+    cut = [citation for citation in found.citations if citation.is_a_use or citation.pinpoint or citation.name]
+    if not any(citation.is_a_use for citation in cut):
+        return
+    edges = [0, *(edge for citation in cut for edge in (citation.start, citation.end)), len(found.text)]
+    masked = _SLOT.join(found.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    lines = masked.split("\n")
+    sentences = [_Sentence(text, number) for number, line in enumerate(lines) for text in _sentences(line)]
+    waiting = iter(cut)
+    for index, sentence in enumerate(sentences):
+        clusters = list(_CLUSTER.finditer(sentence.text))
+        for place, cluster in enumerate(clusters):
+            statement = _statement(sentences, index, lines, clusters, place)
+            for _ in range(cluster[0].count(_SLOT)):
+                if (citation := next(waiting)).is_a_use:
+                    yield citation, statement if _word_count(statement) >= MIN_WORDS else ""
+
+
+def _sentences(line: str) -> list[str]:
+    """Punkt's, but a sentence that only cites stays with the one that it backs."""
+    sentences: list[str] = []
+    for sentence in split_sentences(line):
+        if sentences and len(sentences[-1]) < 2000 and (sentence[0].islower() or _only_cites(sentence)):
+            sentences[-1] += f" {sentence}"
+        else:
+            sentences.append(sentence)
+    return sentences
+
+
+def _only_cites(text: str) -> bool:
+    return _SLOT in text and not text.endswith(":") and _word_count(_without_citations(text[:2000])) < 3
+
+
+def _statement(sentences: list[_Sentence], index: int, lines: list[str], clusters: list[re.Match[str]], place: int) -> str:
+    sentence, cluster = sentences[index], clusters[place]
+    text, line = sentence.text, sentence.line
+    start, end = max(0, cluster.start() - 1500), cluster.end() + 1500
+    introduces = text.endswith((":", ":-")) and line + 1 < len(lines)
+    if introduces and (not cluster["aside"] or _word_count(_without_citations(text[cluster.end() : end])) < 8):
+        return _without_citations(_quotation(lines, line + 1))
+    if cluster["aside"]:
+        # It backs what stands before it, back to the last such citation if a whole clause lies between.
+        for earlier in reversed(clusters[max(0, place - 3) : place]):
+            if earlier["aside"] and _word_count(text[max(start, earlier.end()) : cluster.start()]) >= _WHOLE_CLAUSE_WORDS:
+                start = max(start, earlier.end())
+                break
+        if _word_count(text[start : cluster.start()]) >= _WHOLE_CLAUSE_WORDS:
+            end = cluster.end()
+    own = _without_citations(text[start:end])
+    opens_line = index == 0 or sentences[index - 1].line != line
+    closes_line = index + 1 == len(sentences) or sentences[index + 1].line != line
+    if cluster["aside"] and closes_line and line and cluster[0].startswith("[") and lines[line - 1].endswith(":"):
+        return _without_citations(lines[line][:3000])
+    if _word_count(own) >= MIN_WORDS:
+        return own
+    if index and (cluster["aside"] or _only_cites(text)):
+        before = lines[sentences[index - 1].line][-3000:] if opens_line else sentences[index - 1].text[-3000:]
+        return _without_citations(f"{before} {own}")
+    return own
+
+
+def _quotation(lines: list[str], first: int) -> str:
+    """The block that a colon introduces. A short first line, or one that ends in a colon, runs on."""
+    block = lines[first][:3000]
+    for line in lines[first + 1 : first + 6]:
+        if _word_count(block) >= 15 and not block.endswith((":", ";", ",", " and", " or")):
+            break
+        block += " " + _OWN_NUMBER.sub("", line[:3000])
+    return block
+
+
+def _without_citations(text: str) -> str:
+    text = _STRAY_PINPOINT.sub("", _CLUSTER.sub(" ", _OWN_NUMBER.sub("", text))).replace("\ue010", "")
+    text = re.sub(r"[(\[](?:[ ,;.]|see|at){0,8}[)\]]", "", clean(text))
+    text = re.sub(r" ?[,;:]? ?([,;:.])(?= |$)", r"\1", " ".join(text.split()[:_MAX_WORDS]))
+    return re.sub(r"(?<!\.)\.\.$", ".", text.lstrip(" ,;:.)"))
+
+
+def _word_count(text: str) -> int:
+    return len(_WORD.findall(_ONLY_SIGNALS.sub("", text.replace(_SLOT, ""))))
