@@ -4,7 +4,6 @@ import json
 import random
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ import click
 from benchmarks.pinpoints import data_argument, read_split
 from entail_core.evaluation.stored import load_systems
 from entail_core.formats.submission import format_fields
+from entail_core.formats.table_case import as_row
 
 HERE = Path(__file__).parent
 MAX_PARAGRAPHS = 60
@@ -23,9 +23,8 @@ def write_slice(data: Path, split: str, file: Path) -> Path:
     short = [case for case in read_split(data, "scc", split) if len(case.paragraphs) <= MAX_PARAGRAPHS]
     short.sort(key=lambda case: int(case.case_id))
     chosen = [short[index] for index in sorted(random.Random(0).sample(range(len(short)), SIZES[split]))]
-    rows = [asdict(c) | {"paragraphs": dict(zip(c.paragraph_ids, c.paragraphs, strict=True))} for c in chosen]
     if not file.exists():
-        file.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        file.write_text("".join(json.dumps(as_row(case)) + "\n" for case in chosen), encoding="utf-8")
     return file
 
 

@@ -10,6 +10,7 @@ pip:
   - nupunkt>=0.8
   - pyarrow>=21
   - pydantic>=2.9
+  - pypdfium2>=5
   - PyStemmer>=3.0
   - rich>=13
   - safetensors>=0.5

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from entail_core.digest import digest
 from entail_core.errors import InputError
@@ -33,6 +34,7 @@ class Decision:
     year: int | None
     url: str | None
 
+    @cached_property
     def candidates(self) -> list[tuple[str, str]]:
         return [(number, without_notes(text)) for number, text in self.paragraphs]
 

@@ -86,6 +86,14 @@ class Model(Settings):
     def fingerprint(self) -> str:
         return digest(self.model_dump_json())
 
+    @property
+    def uses_encoder(self) -> bool:
+        return any(signal.uses_encoder for signal in self.signals)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return any(signal.is_calibrated and self.score_column in signal.gives for signal in self.signals)
+
     def pipe(self, cases: Iterable[Case]) -> Iterator[Scored]:
         """Score a stream of cases in this process, in order."""
         remaining = iter(cases)

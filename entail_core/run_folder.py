@@ -5,26 +5,28 @@ the product wrote, and only those are ever replaced or deleted.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from entail_core import __version__
 from entail_core.cases import Rejected
 from entail_core.digest import digest
 from entail_core.errors import OutputError, first_line
+from entail_core.locking import locked
 from entail_core.storage import Location, PathLike
 
 FORMAT_VERSION = 1
 RECORD, LOG, METRICS, REJECTED = "run.json", "ray.log", "metrics.json", "rejected.jsonl"
 COMPARISONS = "comparisons.json"
 TABLES = ("pairs", "cases")
+MINED = "mined"
+LINK, LINKS, INDEX = "link", "links", "index"
 _PRODUCT = "entail"
-WORK, _LOCK = ".entail-work", ".entail-lock"
+WORK = ".entail-work"
 
 
 class RunFolder:
@@ -58,32 +60,43 @@ class RunFolder:
         or None where that run is already finished.
         """
         key = digest(__version__, json.dumps(identity, sort_keys=True))
-        self._check_claim(key, overwrite)
-        with locked(self.location):
-            self.record = self._read_record()
-            self._check_claim(key, overwrite)
-            self._head = {"product": _PRODUCT, "format_version": FORMAT_VERSION, "version": __version__, "key": key}
-            self._head.update(identity)
+        with self.hold(key, identity, overwrite):
             if self.record.get("key") == key and not overwrite and self._is_intact():
                 yield None
                 return
             # A finished result stands until its successor is ready.
             if not self.is_complete:
-                self._write_record({**self._head, "complete": False, "files": self.record.get("files", [])})
+                self.mark(complete=False)
             yield self.location / WORK / key
+
+    @contextmanager
+    def hold(self, key: str, identity: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
+        """Lock the folder, unless it holds a result that has another key or files that are not ours."""
+        self._check_claim(key, identity["job"], overwrite)
+        with locked(self.location):
+            self.record = self._read_record()
+            self._check_claim(key, identity["job"], overwrite)
+            self._head = {"product": _PRODUCT, "format_version": FORMAT_VERSION, "version": __version__, "key": key}
+            self._head.update(identity)
+            yield
+
+    def mark(self, complete: bool, files: Iterable[str] | None = None, **summary: Any) -> None:
+        """Write run.json for the run that holds the folder."""
+        listed = sorted(set(self.record.get("files", ()) if files is None else files))
+        self._write_record({**self._head, "complete": complete, **summary, "files": listed})
 
     def publish(self, moved: Mapping[str, Location], written: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
         """Replace the folder's result. The keys are names inside the folder."""
         old, new = self.record["files"], sorted([*moved, *written])
         self._refuse_foreign(new)
-        self._write_record({**self._head, "complete": False, "files": sorted({*old, *new})})
+        self.mark(False, [*old, *new])
         for name in old:
             (self.location / name).delete_file()
         for name, file in moved.items():
             file.move_to(self.location / name)
         for name, content in written.items():
             (self.location / name).write(content)
-        self._write_record({**self._head, "complete": True, **summary, "files": new})
+        self.mark(True, new, **summary)
         (self.location / WORK).delete_folder()
 
     def add(self, name: str, content: bytes) -> Location:
@@ -93,18 +106,21 @@ class RunFolder:
         (self.location / name).write(content)
         return self.location / name
 
-    def _check_claim(self, key: str, overwrite: bool) -> None:
-        if self.is_complete and self.record["key"] != key and not overwrite:
+    def _check_claim(self, key: str, job: str, overwrite: bool) -> None:
+        held = self.record.get("job", job)
+        if held != job and LINK in (held, job):
+            raise OutputError(f"{self.location} holds the result of `entail {held}`: choose another --out")
+        # Links are kept from night to night, so even an interrupted night leaves something to lose.
+        if (self.is_complete or held == LINK) and self.record.get("key", key) != key and not overwrite:
             raise OutputError(
-                f"{self.location} holds a finished run of another input, model or setting: "
+                f"{self.location} holds a result from another input, model or setting: "
                 "choose another --out, or pass --overwrite"
             )
-        tables = (
-            [] if self.record else [f"{t}/{entry.name}" for t in TABLES for entry in (self.location / t).children()]
-        )
-        self._refuse_foreign([METRICS, REJECTED, *(name for name in tables if name.endswith(".parquet"))])
+        self._refuse_foreign([METRICS, REJECTED])
         if not self.record:
-            self._refuse_foreign([LOG])
+            folders = (LINKS, INDEX) if job == LINK else (*TABLES, MINED)
+            inside = [f"{name}/{entry.name}" for name in folders for entry in (self.location / name).children()]
+            self._refuse_foreign([LOG, *(name for name in inside if name.endswith(".parquet") or job == LINK)])
 
     def _refuse_foreign(self, names: list[str]) -> None:
         own = set(self.record.get("files", ()))
@@ -140,24 +156,6 @@ class RunFolder:
         if any(name.startswith("/") or ".." in name.split("/") for name in record["files"]):
             raise OutputError(f"{file} lists a file outside its folder")
         return record
-
-
-@contextmanager
-def locked(folder: Location) -> Iterator[None]:
-    """The operating system frees the lock if this process dies. Object stores have no such lock."""
-    if folder.uri is not None:
-        yield
-        return
-    folder.make_folder()
-    lock = FileLock((folder / _LOCK).path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise OutputError(f"another run is writing to {folder}") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def format_rejected(rejected: Sequence[Rejected]) -> bytes:

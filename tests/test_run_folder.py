@@ -8,7 +8,7 @@ from entail_core.run_folder import RunFolder
 
 def finish(folder, setting, files, overwrite=False):
     run = RunFolder(folder)
-    with run.claim({"setting": setting}, overwrite) as work:
+    with run.claim({"job": "score", "setting": setting}, overwrite) as work:
         if work:
             run.publish({}, files, {})
         return work is not None
@@ -33,7 +33,7 @@ def test_another_run_needs_overwrite_and_removes_only_the_old_result(tmp_path):
 
 def test_a_failed_overwrite_leaves_the_old_result(tmp_path):
     finish(tmp_path, 1, {"pairs/a": b"1"})
-    with pytest.raises(KeyboardInterrupt), RunFolder(tmp_path).claim({"setting": 2}, True):
+    with pytest.raises(KeyboardInterrupt), RunFolder(tmp_path).claim({"job": "score"}, True):
         raise KeyboardInterrupt
     assert RunFolder(tmp_path).is_complete
     assert (tmp_path / "pairs/a").read_bytes() == b"1"
@@ -49,12 +49,12 @@ def test_a_file_of_the_users_is_never_replaced(tmp_path, name):
 
 
 def test_a_second_run_at_once_is_refused(tmp_path):
-    with RunFolder(tmp_path).claim({}, False), pytest.raises(EntailError, match="another run is writing"):
+    with RunFolder(tmp_path).claim({"job": "score"}, False), pytest.raises(EntailError, match="another run is writing"):
         finish(tmp_path, 1, {})
 
 
 def test_an_unfinished_run_is_not_read(tmp_path):
-    with RunFolder(tmp_path).claim({}, False), pytest.raises(EntailError, match="unfinished"):
+    with RunFolder(tmp_path).claim({"job": "score"}, False), pytest.raises(EntailError, match="unfinished"):
         RunFolder(tmp_path).require_complete()
 
 

@@ -8,6 +8,8 @@ import click
 from entail_core import __version__
 from entail_core.cli.crossval import crossval
 from entail_core.cli.evaluate import evaluate
+from entail_core.cli.link import link
+from entail_core.cli.mine import mine
 from entail_core.cli.score import score
 from entail_core.cli.train import train
 from entail_core.errors import EntailError
@@ -24,7 +26,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[score, train, crossval, evaluate], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[score, link, mine, train, crossval, evaluate],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="entail")
 def main() -> None:

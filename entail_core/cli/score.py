@@ -19,15 +19,10 @@ def _tag(ctx: click.Context, parameter: click.Parameter, value: str | None) -> s
 @click.command()
 @options.cases
 @click.option("--out", required=True, metavar="DIR", help="Where the result goes.")
-@click.option(
-    "--model",
-    default="default",
-    metavar="NAME|DIR",
-    help="default, bm25 (needs no download), a model folder, or a Hugging Face cross-encoder.",
-)
+@options.model
 @options.labels
 @click.option("--submission", metavar="TAG", callback=_tag, help="Also write COLIEE's submission file, with this tag.")
-@click.option("--workers", type=click.IntRange(min=1), help="Most encoder actors. Default: one a GPU, else one a core.")
+@options.actors
 @options.overwrite
 def score(
     cases: tuple[str, ...],

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pyarrow as pa
+
 from entail_core.cases import Case, bare_id, id_key, make_case
 from entail_core.digest import digest
 from entail_core.errors import InputError
@@ -13,6 +15,16 @@ from entail_core.formats.rows import Row, with_plain_keys
 from entail_core.text import clean
 
 _LABEL_WORDS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
+CASE_SCHEMA = pa.schema(
+    {
+        "case_id": pa.string(),
+        "fragment": pa.string(),
+        "paragraphs": pa.list_(pa.struct({"id": pa.string(), "text": pa.string()})),
+        "entailing": pa.list_(pa.string()),
+        **dict.fromkeys(("citing", "cited"), pa.string()),
+        **dict.fromkeys(("year", "citing_paragraph", "citing_paragraphs"), pa.int32()),
+    }
+)
 _BLANK = {"", "nan", "none", "null", "n/a", "na"}
 
 
@@ -48,6 +60,12 @@ class CaseRows:
 
     def read(self) -> Case:
         return replace(make_case(self.case_id, self.fragment, self.paragraphs, self.answers), **self.details)
+
+
+def as_row(case: Case) -> dict[str, Any]:
+    """In the form of one case a row, which `CASE_SCHEMA` describes."""
+    paragraphs = [{"id": name, "text": text} for name, text in zip(case.paragraph_ids, case.paragraphs, strict=True)]
+    return {name: getattr(case, name) for name in CASE_SCHEMA.names} | {"paragraphs": paragraphs}
 
 
 def is_pair_row(row: Row) -> bool:

@@ -13,6 +13,7 @@ from entail_core.formats.rows import Row, is_table, read_rows
 from entail_core.formats.shards import Shard, Source, pack
 from entail_core.formats.spool import Spool
 from entail_core.formats.table_case import CaseRows, missing_columns
+from entail_core.run_folder import MINED, RECORD
 from entail_core.storage import Entry
 
 _ROWS_TRIED = 100
@@ -20,8 +21,9 @@ _ROWS_TRIED = 100
 
 def find_tables(folder: Node, depth: int = 3) -> Iterator[tuple[Node, Entry]]:
     entries = visible(folder)
-    if any(entry.name in ("run.json", "model.json") for entry in entries):
-        return  # This program's own output.
+    if {"model.json", RECORD} & (names := {entry.name for entry in entries}):
+        # Of this program's own output, only `mine`'s is input.
+        entries = [entry for entry in entries if entry.name == MINED and RECORD in names]
     for entry in entries:
         if entry.is_folder and depth:
             yield from find_tables(folder / entry.name, depth - 1)

@@ -13,10 +13,14 @@ from entail_core.law.references import Reference, same_decision
 _CAPITALISED = re.compile(r"(?<![\w.’'‐-])[A-Z]")
 _WORD_END = re.compile(r"(?<=[\w.)])(?![\w‐-]|\.\w|[’']\w\w)")
 _LONGEST_FORM = 100
-_SUPRA = re.compile(r"(?: case)?(?:,? (?:supra|(?:cited )?above|op\. ?cit\.|précité)(?:,? (?:n|note)\.? ?\d{1,3})?\b| \((?:supra|above|n \d{1,3})\))")
+_SUPRA = re.compile(
+    r"(?: case)?(?:,? (?:supra|(?:cited )?above|op\. ?cit\.|précité)(?:,? (?:n|note)\.? ?\d{1,3})?\b| \((?:supra|above|n \d{1,3})\))"
+)
 _CASE_WORD = re.compile(r"(?:[’']s)? (?:case|decision|judgment)\b")
 # A short form that follows another capitalised word is part of some other name, such as a judge's.
-_PART_OF_A_NAME = re.compile(r"\b(?!(?:In|See|Cf|Also|And|But|As|The|Both|From|Since|Under)\b)(?:[A-Z][\w’'‐-]{1,30}|Mrs?\.|Ms\.|Dr\.|v\.?) $")
+_PART_OF_A_NAME = re.compile(
+    r"\b(?!(?:In|See|Cf|Also|And|But|As|The|Both|From|Since|Under)\b)(?:[A-Z][\w’'‐-]{1,30}|Mrs?\.|Ms\.|Dr\.|v\.?) $"
+)
 _CROWN = re.compile(r"\b(?:R|Regina|Reg)\.? [vc]\.? $")
 _INTRODUCED = re.compile(r"\b(?:[Ii]n|[Ss]ee|from|of) (?:the )?$")
 _BACK_REFERENCE = re.compile(
@@ -105,7 +109,9 @@ class _ShortForms:
             citation.take_lead(text, floor)
         elif not suffix:
             return None
-        points = citation.pinpoint or re.match(r",? at (?:pp?\b|\d)", text[named_end : min(citation.end, named_end + 9)])
+        points = citation.pinpoint or re.match(
+            r",? at (?:pp?\b|\d)", text[named_end : min(citation.end, named_end + 9)]
+        )
         citation.is_a_use = bool(citation.references and (points or (suffix and suffix.re is _SUPRA)))
         if not (points or citation.is_a_use):
             citation.end = named_end
@@ -130,8 +136,10 @@ def _back_references(text: str, named: Sequence[Citation], previous: Found | Non
     """`ibid` and bare pinpoints mean the authority just cited, unless something else came between."""
     for index, (last, position, limit) in enumerate(_gaps(text, named)):
         # After a list of authorities, or one that another cites, a bare pinpoint could mean any of them.
-        stands_alone = index < 2 or _sentence_ends(text, named[index - 2].end, named[index - 1].start) or (
-            named[index - 2].keys == named[index - 1].keys
+        stands_alone = (
+            index < 2
+            or _sentence_ends(text, named[index - 2].end, named[index - 1].start)
+            or (named[index - 2].keys == named[index - 1].keys)
         )
         carried = ""
         if last is None and previous and previous.citations:

@@ -23,8 +23,12 @@ _POINTER = re.compile(
     rf"(?:,? (?:(?:and |especially |particularly |in particular )?(?:at|in|aux?) )?|,|(?P<open> ?\((?:at |see )?))(?P<pinpoint>{PINPOINT})"
     r"(?(open)\)?)"
 )
-_POINTS_ELSEWHERE = re.compile(r",? (?:above|below|supra|infra)\b| of (?!(?:his|her|their|that|the) (?:judgment|speech|reasons)(?! under| of the [A-Z]| in|,? of))")
-_LEADING = re.compile(rf"(?:\b(?:[Aa]t|[Ii]n) )?(?P<pinpoint>{PINPOINT}) (?:of|in) (?:(?:the|its|his|her) (?:judgment|decision|reasons) in )?$")
+_POINTS_ELSEWHERE = re.compile(
+    r",? (?:above|below|supra|infra)\b| of (?!(?:his|her|their|that|the) (?:judgment|speech|reasons|opinion)(?! under| of the [A-Z]| in|,? of))"
+)
+_LEADING = re.compile(
+    rf"(?:\b(?:[Aa]t|[Ii]n) )?(?P<pinpoint>{PINPOINT}) (?:of|in) (?:(?:the|its|his|her) (?:judgment|decision|reasons) in )?$"
+)
 _BETWEEN_PARALLELS = re.compile(r"[,;]? ?\(?(?:reported (?:at|in) )?")
 _MORE_DOCKETS = re.compile(r",? (?:and|to) |, ")
 _DOCKET_NAME = re.compile(r",? [A-Z][^;:\[\]\d]{1,120}")
@@ -55,7 +59,9 @@ class Citation:
                 self.pinpoint = tuple(dict.fromkeys(self.pinpoint + expand(pointer["pinpoint"])))
                 self.end = pointer.end()
             elif aside := _ASIDE.match(text, self.end, limit):
-                self.aliases += [aside["alias"]] if aside["alias"] and aside[0].strip()[:2].strip("(")[:1] in "[“\"‘'" else []
+                self.aliases += (
+                    [aside["alias"]] if aside["alias"] and aside[0].strip()[:2].strip("(")[:1] in "[“\"‘'" else []
+                )
                 self.end = aside.end()
             else:
                 return

@@ -47,7 +47,11 @@ def name_before(text: str, end: int, floor: int, european: bool) -> tuple[int, s
             break
         is_name = bare[:1].isupper() or (bare[:1].isdigit() and (has_versus or depth > 0 or ")" in word))
         depth += word.count(")") - word.count("(")
-        if word.strip("(,") in _SIGNALS or word[-1] in ";:" or not (is_name or depth > 0 or word.strip("(,") in _JOINERS or ")" in word or "(" in word and depth == 0):
+        if (
+            word.strip("(,") in _SIGNALS
+            or word[-1] in ";:"
+            or not (is_name or depth > 0 or word.strip("(,") in _JOINERS or ")" in word or "(" in word and depth == 0)
+        ):
             break
         has_versus |= word in ("v", "v.", "vs.", "c.")
         if is_name and depth <= 0:
@@ -59,7 +63,7 @@ def name_before(text: str, end: int, floor: int, european: bool) -> tuple[int, s
 
 def short_forms(name: str) -> Iterator[str]:
     """The whole name, and the leading words of each party that is not a common one."""
-    if not name:
+    if not is_a_case_name(name) and len(name.split()) > 4:
         return
     parties = _VERSUS.split(name, maxsplit=1)
     if len(parties) > 1:
@@ -90,11 +94,17 @@ def is_a_case_name(name: str) -> bool:
 
 def _ends_a_clause(word: str, bare: str, has_versus: bool, following: str) -> bool:
     if word[-1] == ",":
-        return not re.match(r"(?:Ex p|ex p|Re\b|In re|Inc|Ltd|Local|s\.? ?\d)", following) and (
-            has_versus or not following.startswith(("and ", "& ")) and len(following) > 60 or bare[:1].islower()
-        ) or bare in ("J", "JA", "LJ", "CJ", "C.J", "J.A")
+        return (
+            not re.match(r"(?:Ex p|ex p|Re\b|In re|Inc|Ltd|Local|s\.? ?\d)", following)
+            and (has_versus or not following.startswith(("and ", "& ")) and len(following) > 60 or bare[:1].islower())
+            or bare in ("J", "JA", "LJ", "CJ", "C.J", "J.A")
+        )
     closed = word.rstrip(")]”\"’'")
-    if closed[-1:] in ("?", "!") or word[-1] in "”\"":
+    if closed[-1:] in ("?", "!") or word[-1] in '”"':
         return True
-    return closed[-1:] == "." and bare not in _ABBREVIATIONS and word not in _JOINERS and (
-        len(bare.rpartition(".")[2]) > 2 or bare[-1:].isdigit() or word.endswith(")."))
+    return (
+        closed[-1:] == "."
+        and bare not in _ABBREVIATIONS
+        and word not in _JOINERS
+        and (len(bare.rpartition(".")[2]) > 2 or bare[-1:].isdigit() or word.endswith(")."))
+    )

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from entail_core.law.footnotes import NOTE
 from entail_core.law.trimming import is_wrapped, trimmed
 
-_FOLLOWS = r"(?=[A-ZÀ-Ý“\"‘'(\[.…\d]|[a-z]{1,3} [A-Z])"
+_FOLLOWS = r"(?=[A-ZÀ-Ý“\"‘'(\[.…\d]|[a-z]{1,20} [A-Z])"
 _STYLES = (
     re.compile(rf"(?<!\S)\[ ?(\d{{1,4}}) ?\]\.?\s{{0,3}}{_FOLLOWS}"),
     re.compile(rf"(?<!\S)(\d{{1,4}})\.(?:\s{{1,3}}{_FOLLOWS}|(?=[A-Z“\"]))"),
     re.compile(rf"(?<!\S)(\d{{1,4}})\s{{1,3}}{_FOLLOWS}"),
 )
 _POINTS_TO_IT = re.compile(
-    r"(?:\b(?:at|and|to|of|in|on|see|paras?|paragraphs?|pp?|ss?|sections?|articles?|art|rule|no|vol)\.?|[,–\]-])\s$", re.I
+    r"(?:\b(?:at|and|to|of|in|on|see|paras?|paragraphs?|pp?|ss?|sections?|articles?|art|rule|no|vol)\.?|[,–-])\s$", re.I
 )
 _MONTH = re.compile(r"(?:January|February|March|April|May|June|July|August|September|October|November|December) \d")
 _MOST_SKIPPED = 3
@@ -92,7 +92,7 @@ def _best_sequence(text: str, style: re.Pattern[str], wrapped: bool) -> tuple[fl
 def _weight(before: str, bracketed: bool, wrapped: bool) -> float:
     """How much a number looks like a marker, from the characters before it."""
     starts_line = before[-1:] in ("", "\n")
-    if (wrapped or not starts_line) and _POINTS_TO_IT.search(before) and not (starts_line and before[-2] == "]"):
+    if (wrapped or not starts_line) and _POINTS_TO_IT.search(before):
         return 0.0
     # Headings and lists are numbered with full stops, but never in brackets.
     if bracketed:

@@ -14,6 +14,7 @@ MIN_WORDS = 5
 """Fewer words than this are no statement."""
 _MAX_WORDS = 160
 _WHOLE_CLAUSE_WORDS = 10
+_SELF_CONTAINED_WORDS = 8
 
 # Stands in for a citation. It looks like a name, so that sentences still break around it.
 _SLOT = "Cite\ue010"
@@ -24,10 +25,13 @@ _SIGNAL = (
 )
 _FILL = rf"(?:{_SIGNAL}|[ ,;])"
 _RUN = rf"{_SLOT}(?:(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,16}}{_SLOT}){{0,60}}"
+_BRACKETS = r"\([^()]{0,200}\)"
 _CLUSTER = re.compile(
-    rf"(?P<aside>[(\[]{_FILL}{{0,16}}{_RUN}(?:[^()\[\]\ue010]|\([^()\ue010]{{0,80}}\)){{0,160}}[)\]]"
-    rf"|(?:[:;]|^|(?<=[.”\"])|,(?= see\b)){_FILL}{{0,16}}{_RUN}(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,8}}(?=[.;)]|$))"
-    rf"|(?:\b(?:[Ii]n|[Aa]t|of|by|from) )?{_RUN},?"
+    # An aside is in brackets, or ends its sentence. Any other citation is a part of the sentence.
+    rf"(?P<aside>[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf)\b[^()\ue010]{{0,200}}\ue010)(?:[^()\[\]]|{_BRACKETS}|\[\d{{4}}\]){{0,600}}[)\]]"
+    rf"|(?:[:;,]| [-–—]|^|(?<=[.”\"])) ?(?:and |but )?(?:[Ss]ee|[Cc]f)\b(?=[^\ue010]{{0,160}}\ue010)[^“\"]{{1,700}}$(?<!:)"
+    rf"|(?:[:;]|^|(?<=[.”\"])|,(?= see\b)){_FILL}{{0,16}}{_RUN}(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,8}}(?:(?=[.;)]|$)|(?:per|for the) [^\ue010]{{0,80}}$))"
+    rf"|(?:\b(?:[Ii]n|[Aa]t|of|by|from) (?:the )?)?{_RUN},?"
 )
 _STRAY_PINPOINT = re.compile(rf"(?:\b(?:[Aa]t|[Ii]n) )?{PINPOINT}")
 _OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
@@ -75,7 +79,9 @@ def _only_cites(text: str) -> bool:
     return _SLOT in text and not text.endswith(":") and _word_count(_without_citations(text[:2000])) < 3
 
 
-def _statement(sentences: list[_Sentence], index: int, lines: list[str], clusters: list[re.Match[str]], place: int) -> str:
+def _statement(
+    sentences: list[_Sentence], index: int, lines: list[str], clusters: list[re.Match[str]], place: int
+) -> str:
     sentence, cluster = sentences[index], clusters[place]
     text, line = sentence.text, sentence.line
     start, end = max(0, cluster.start() - 1500), cluster.end() + 1500
@@ -85,7 +91,10 @@ def _statement(sentences: list[_Sentence], index: int, lines: list[str], cluster
     if cluster["aside"]:
         # It backs what stands before it, back to the last such citation if a whole clause lies between.
         for earlier in reversed(clusters[max(0, place - 3) : place]):
-            if earlier["aside"] and _word_count(text[max(start, earlier.end()) : cluster.start()]) >= _WHOLE_CLAUSE_WORDS:
+            if (
+                earlier["aside"]
+                and _word_count(text[max(start, earlier.end()) : cluster.start()]) >= _WHOLE_CLAUSE_WORDS
+            ):
                 start = max(start, earlier.end())
                 break
         if _word_count(text[start : cluster.start()]) >= _WHOLE_CLAUSE_WORDS:
@@ -95,7 +104,8 @@ def _statement(sentences: list[_Sentence], index: int, lines: list[str], cluster
     closes_line = index + 1 == len(sentences) or sentences[index + 1].line != line
     if cluster["aside"] and closes_line and line and cluster[0].startswith("[") and lines[line - 1].endswith(":"):
         return _without_citations(lines[line][:3000])
-    if _word_count(own) >= MIN_WORDS:
+    # "But it may do so: Birch, at para. 9" needs the sentence before it.
+    if _word_count(own) >= (_SELF_CONTAINED_WORDS if cluster["aside"] and not opens_line else MIN_WORDS):
         return own
     if index and (cluster["aside"] or _only_cites(text)):
         before = lines[sentences[index - 1].line][-3000:] if opens_line else sentences[index - 1].text[-3000:]

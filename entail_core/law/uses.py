@@ -43,5 +43,7 @@ def find_uses(decision: Decision) -> list[Use]:
             use = Use(number, fragment, references[0].text, tuple(keys), citation.pinpoint)
             # "In Birch, 2016 FC 1207, the Court held ... (para. 9)" is one use.
             twin = uses.setdefault((number, fragment, use.cited), use)
-            uses[number, fragment, use.cited] = replace(twin, pinpoint=tuple(dict.fromkeys(twin.pinpoint + use.pinpoint)))
+            uses[number, fragment, use.cited] = replace(
+                twin, pinpoint=tuple(dict.fromkeys(twin.pinpoint + use.pinpoint))
+            )
     return list(uses.values())

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from entail_core.digest import digest
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.errors import ModelError
 from entail_core.methods.base import Training
@@ -32,6 +33,14 @@ def load_model(name: PathLike = "default") -> Model:
     if isinstance(name, str) and "/" not in name and not location.exists():
         raise ModelError(f"no model {name!r}: give default, bm25, a model folder, or a hub name such as owner/model")
     return _reranker(Checkpoint.find(name).require_classifier())
+
+
+def model_identity(name: PathLike) -> str:
+    """Changes when the model does, but costs no download and reads no weights."""
+    location = Location.of(SHIPPED if name == "default" else name)
+    if name != "bm25" and (location / MODEL_FILE).exists():
+        return digest((location / MODEL_FILE).read())
+    return digest(sorted(location.children()) if name != "bm25" and location.is_folder() else name)
 
 
 def _reranker(checkpoint: Checkpoint) -> Model:

@@ -50,7 +50,7 @@ def score(
             progress("Starting Ray", 0, None)
             with ray_session(run.location / LOG, workers):
                 limit = min(filter(None, (workers, source.shard_count)), default=None)
-                pool = Pool.plan(limit) if any(signal.uses_encoder for signal in model.signals) else None
+                pool = Pool.plan(limit) if model.uses_encoder else None
                 tallies: list[Tally] = []
                 done = 0
                 for tally in scoring.run([_Part(part, model, work) for part in source.parts], pool):

@@ -6,6 +6,7 @@ from typing import Any
 from entail_core.cases import Rejected
 from entail_core.evaluation.folds import all_for_training
 from entail_core.formats.shards import Source
+from entail_core.locking import locked
 from entail_core.methods.base import Method
 from entail_core.methods.training import require_teachable
 from entail_core.model import require_room_for_model
@@ -13,7 +14,7 @@ from entail_core.pipelines.fitting import Fitter, read_labelled, with_fixed_sign
 from entail_core.pipelines.resources import Pool
 from entail_core.pipelines.scoring import Progress
 from entail_core.pipelines.session import ray_session
-from entail_core.run_folder import LOG, WORK, locked, to_json
+from entail_core.run_folder import LOG, WORK, to_json
 from entail_core.storage import Location, PathLike
 
 TRAINING_RECORD = "training.json"

@@ -29,6 +29,9 @@ class Signal(Settings):
     uses_encoder: ClassVar[bool] = False
     """Such a signal runs in the pool of actors, on GPUs where there are any."""
 
+    is_calibrated: ClassVar[bool] = False
+    """Whether it gives probabilities that were fitted to labelled cases."""
+
     @property
     def needs(self) -> tuple[str, ...]:
         """The earlier signals' columns that this one reads."""

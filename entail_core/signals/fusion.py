@@ -1,7 +1,7 @@
 """The ranker's and the encoder's opinions as one probability."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Fusion(_Probability):
     """The encoder moves the candidates that it read up or down against each other."""
 
     kind: Literal["fusion"] = "fusion"
+    is_calibrated: ClassVar[bool] = True
     encoder_weight: float
     slope: float
     intercept: float

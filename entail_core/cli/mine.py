@@ -1,0 +1,26 @@
+"""`entail mine`"""
+
+import click
+
+from entail_core.cli import options
+from entail_core.cli.terminal import counted, progress_bar, report_run_rejected, say
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True)
+@click.option("--out", required=True, metavar="DIR", help="Where the cases go. Give this folder to train or crossval.")
+@click.option("--until", type=int, metavar="YEAR", help="Use only decisions of this year and earlier.")
+@options.overwrite
+def mine(corpus: tuple[str, ...], out: str, until: int | None, overwrite: bool) -> None:
+    """Turn judges' pinpoints into labelled cases.
+
+    CORPUS is decisions, in any form that `link` reads.
+    """
+    with progress_bar() as progress:
+        from entail_core.pipelines.mine import mine as job
+
+        run = job(corpus, out, until=until, overwrite=overwrite, progress=progress)
+    counts = run.record["counts"]
+    say(f"Mined {counted(counts['cases'], 'labelled case')} from {counted(counts['decisions'], 'decision')}.")
+    say(f"Result: {run.location}")
+    report_run_rejected(run)

@@ -1,0 +1,1 @@
+"""The corpus index, and citations as cases and as links."""

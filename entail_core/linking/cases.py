@@ -1,0 +1,33 @@
+"""A use of a citation as a case."""
+
+from dataclasses import replace
+
+from entail_core.cases import Case, make_case
+from entail_core.decisions import Decision
+from entail_core.law.uses import Use
+from entail_core.linking.catalog import Listing
+
+MOST_ANSWERS = 5
+"""A longer pinpoint names a whole discussion, and not the paragraphs that support one statement."""
+FEWEST_WORDS = 8
+
+
+def as_case(case_id: str, use: Use, citing: Listing, decision: Decision, cited: Listing, target: Decision) -> Case:
+    """Without the pinpoint, which scoring must not see."""
+    return replace(
+        make_case(case_id, use.fragment, target.candidates),
+        citing=citing.citation,
+        cited=cited.citation,
+        year=citing.year,
+        citing_paragraph=int(use.citing_paragraph) if use.citing_paragraph else None,
+        citing_paragraphs=int(decision.paragraphs[-1][0]) if decision.paragraphs else None,
+    )
+
+
+def makes_a_label(use: Use, target: Decision) -> bool:
+    texts = dict(target.candidates)
+    return (
+        0 < len(use.pinpoint) <= MOST_ANSWERS
+        and all(texts.get(number) for number in use.pinpoint)
+        and len(use.fragment.split()) >= FEWEST_WORDS
+    )

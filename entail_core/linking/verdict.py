@@ -1,0 +1,50 @@
+"""What a model's scores say about a citation."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from entail_core.results import Scored
+
+DOUBT = 4e-4
+"""A pinpoint is doubtful where the probabilities of its paragraphs add up to less than this."""
+LEAST_CONFIDENCE = 0.1
+
+
+class Status(StrEnum):
+    CONFIRMED = "confirmed"
+    SUPPORTED = "supported"
+    DOUBTFUL = "doubtful"
+    NO_SUPPORT = "no_support"
+    NOT_IN_CORPUS = "unchecked_not_in_corpus"
+    NO_PARAGRAPHS = "unchecked_no_paragraphs"
+    NO_STATEMENT = "unchecked_no_statement"
+    LANGUAGE = "unchecked_language"
+
+
+class Verdict(NamedTuple):
+    status: Status
+    supporting: Sequence[str] = ()
+    confidence: float | None = None
+
+
+def judge(scored: Scored, pinpoint: Sequence[str], is_calibrated: bool) -> Verdict:
+    """Only a calibrated model's scores are evidence against a pinpoint or against all the paragraphs."""
+    best = int(np.argmax(scored.scores))
+    confidence = float(scored.scores[best])
+    answers = scored.answers
+    if pinpoint and not set(pinpoint) & set(scored.case.paragraph_ids):
+        return Verdict(Status.DOUBTFUL, answers, confidence)
+    # Probabilities are shares of the case, so even a statement on another subject has a likeliest paragraph.
+    shares_no_term = "bm25" in scored.signals and scored.signals["bm25"][best] == 0
+    if not answers or shares_no_term:
+        return Verdict(Status.NO_SUPPORT, (), confidence)
+    if set(pinpoint) & set(answers):
+        return Verdict(Status.CONFIRMED, answers, confidence)
+    if is_calibrated and confidence < LEAST_CONFIDENCE:
+        return Verdict(Status.NO_SUPPORT, (), confidence)
+    if is_calibrated and pinpoint and scored.scores[np.isin(scored.case.paragraph_ids, pinpoint)].sum() < DOUBT:
+        return Verdict(Status.DOUBTFUL, answers, confidence)
+    return Verdict(Status.SUPPORTED, answers, confidence)
