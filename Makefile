@@ -26,9 +26,11 @@ install: .venv/.installed .venv/.spacy-models
 	touch $@
 
 demo: .venv/.installed
-	@echo "The cases in this demo are invented."
+	@echo "The cases and decisions in this demo are invented."
 	$(BIN)/entail score examples/invented-cases.jsonl --out runs/demo --overwrite
 	@$(BIN)/python examples/show_answers.py runs/demo
+	$(BIN)/entail link examples/decisions/new --corpus examples/decisions/corpus --out runs/demo-links --overwrite
+	@$(BIN)/python examples/show_links.py runs/demo-links
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -43,6 +45,8 @@ NEED_DATA = $(or $(DATA),$(error Give the benchmark's folder, as in: make $@ DAT
 
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks.score "$(NEED_DATA)"
+	$(BIN)/python -m benchmarks.link "$(NEED_DATA)"
+	$(BIN)/python -m benchmarks.nights "$(NEED_DATA)"
 
 bench-papers: install
 	$(BIN)/python -m benchmarks.papers "$(NEED_DATA)" runs/papers

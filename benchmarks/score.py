@@ -1,23 +1,14 @@
 """Accuracy of `entail score` on the three test splits, and its time beside the usual pipeline's on scc."""
 
 import json
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
 from benchmarks.pinpoints import TRACKS, data_argument, read_split, write_coliee
+from benchmarks.timing import timed
 from entail_core import measure
-
-
-def timed(*arguments: object) -> tuple[float, str]:
-    """Run a Python module as its own process, start-up included."""
-    start = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True)
-    return time.perf_counter() - start, done.stdout
 
 
 @click.command(help=__doc__)

@@ -49,13 +49,14 @@ class Found:
 
 
 def find_citations(paragraphs: Sequence[str]) -> list[Found]:
-    full = [list(find_full_citations(text)) for text in paragraphs]
+    flat = [text.replace("\n", " ") for text in paragraphs]  # A citation may be broken over lines.
+    full = [list(find_full_citations(text)) for text in flat]
     forms = _ShortForms([citation for own in full for citation in own])
     found: list[Found] = []
-    for text, own in zip(paragraphs, full, strict=True):
+    for with_blocks, text, own in zip(paragraphs, flat, full, strict=True):
         named = sorted([*own, *forms.mentions(text, own)], key=lambda citation: citation.start)
         pointing_back = _back_references(text, named, found[-1] if found else None)
-        found.append(Found(text, sorted([*named, *pointing_back], key=lambda citation: citation.start)))
+        found.append(Found(with_blocks, sorted([*named, *pointing_back], key=lambda citation: citation.start)))
     return found
 
 
@@ -173,4 +174,4 @@ def _is_bare_pinpoint(text: str, match: re.Match[str]) -> bool:
 
 
 def _sentence_ends(text: str, start: int, end: int) -> bool:
-    return bool(re.search(r"\n|[a-z)”\"\]]{2}[.?][”\"]? [A-Z]|^\)?\. ", text[start : end + 1]))
+    return bool(re.search(r"[a-z)”\"\]]{2}[.?:][”\"]? [A-Z]|^\)?\. ", text[start : end + 1]))

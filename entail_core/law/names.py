@@ -31,7 +31,7 @@ _COMMON_PARTY = re.compile(
 
 def name_before(text: str, end: int, floor: int, european: bool) -> tuple[int, str]:
     """Where the citation begins, and the case's name. Nothing before `floor` belongs to it."""
-    floor = max(floor, end - _WINDOW, text.rfind("\n", max(0, end - _WINDOW), end) + 1)
+    floor = max(floor, end - _WINDOW)
     if european:
         dates = [date.start() for date in _DATE.finditer(text, floor, end)]
         if dates and (found := _EU_NAME.search(text, max(floor, dates[-1] - 70), end)):

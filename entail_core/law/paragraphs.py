@@ -16,13 +16,17 @@ _STYLES = (
     re.compile(rf"(?<!\S)(\d{{1,4}})\.(?:\s{{1,3}}{_FOLLOWS}|(?=[A-Z“\"]))"),
     re.compile(rf"(?<!\S)(\d{{1,4}})\s{{1,3}}{_FOLLOWS}"),
 )
+_PINPOINTS_IT = re.compile(r"\b(?:at|paras?\.?|paragraphs?)\s$")
 _POINTS_TO_IT = re.compile(
-    r"(?:\b(?:at|and|to|of|in|on|see|paras?|paragraphs?|pp?|ss?|sections?|articles?|art|rule|no|vol)\.?|[,–-])\s$", re.I
+    r"(?:\b(?:and|to|of|in|on|see|paras?|paragraphs?|pp?|ss?|sections?|articles?|art|rule|no|vol)\.?|[,–-])\s$", re.I
 )
 _MONTH = re.compile(r"(?:January|February|March|April|May|June|July|August|September|October|November|December) \d")
 _MOST_SKIPPED = 3
 _SKIP_COST = 0.8
 _LATE_START_COST = 3.0
+# A copy may lack whole pages. Such a leap must be borne out by a longer run than a quotation usually has.
+_LONGEST_LEAP = 60
+_LEAP_COST = 5.0
 
 
 class Split(NamedTuple):
@@ -60,6 +64,7 @@ def split_paragraphs(text: str) -> Split:
 def _best_sequence(text: str, style: re.Pattern[str], wrapped: bool) -> tuple[float, list[_Marker]]:
     markers: list[_Marker] = []
     best_for: dict[int, int] = {}
+    leader: int | None = None
     quoted_run: tuple[int, int] | None = None
     for match in style.finditer(text):
         number, start = int(match[1]), match.start()
@@ -77,13 +82,17 @@ def _best_sequence(text: str, style: re.Pattern[str], wrapped: bool) -> tuple[fl
         for skipped in range(_MOST_SKIPPED + 1):
             if (index := best_for.get(number - 1 - skipped)) is not None:
                 options.append((markers[index].score - _SKIP_COST * skipped, index))
+        if leader is not None and 0 < number - markers[leader].number <= _LONGEST_LEAP:
+            options.append((markers[leader].score - _LEAP_COST, leader))
         score, previous = max(options, key=lambda option: option[0])
         if number not in best_for or score + weight > markers[best_for[number]].score:
             best_for[number] = len(markers)
             markers.append(_Marker(number, start, match.end(), score + weight, previous))
-    if not markers:
+            if leader is None or markers[-1].score > markers[leader].score:
+                leader = best_for[number]
+    if leader is None:
         return 0.0, []
-    sequence = [max(markers, key=lambda marker: marker.score)]
+    sequence = [markers[leader]]
     while sequence[-1].previous is not None:
         sequence.append(markers[sequence[-1].previous])
     return sequence[0].score, sequence[::-1] if sequence[0].score > 0.5 else []
@@ -92,7 +101,7 @@ def _best_sequence(text: str, style: re.Pattern[str], wrapped: bool) -> tuple[fl
 def _weight(before: str, bracketed: bool, wrapped: bool) -> float:
     """How much a number looks like a marker, from the characters before it."""
     starts_line = before[-1:] in ("", "\n")
-    if (wrapped or not starts_line) and _POINTS_TO_IT.search(before):
+    if _PINPOINTS_IT.search(before) or ((wrapped or not starts_line) and _POINTS_TO_IT.search(before)):
         return 0.0
     # Headings and lists are numbered with full stops, but never in brackets.
     if bracketed:

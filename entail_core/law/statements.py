@@ -117,7 +117,7 @@ def _quotation(lines: list[str], first: int) -> str:
     """The block that a colon introduces. A short first line, or one that ends in a colon, runs on."""
     block = lines[first][:3000]
     for line in lines[first + 1 : first + 6]:
-        if _word_count(block) >= 15 and not block.endswith((":", ";", ",", " and", " or")):
+        if _word_count(block) >= _SELF_CONTAINED_WORDS and not block.endswith((":", ";", ",", " and", " or")):
             break
         block += " " + _OWN_NUMBER.sub("", line[:3000])
     return block

@@ -23,11 +23,12 @@ _LAST_SENTENCE_END = re.compile(
     re.S,
 )
 _LONGEST_HEADING = 220
+_BREAK_IN_A_SENTENCE = re.compile(r"\n(?<=[^\n]{18}[a-z,]\n)[A-Za-z]")
 
 
 def is_wrapped(text: str) -> bool:
     """Whether lines break wherever they are full, and so mean nothing."""
-    return len(re.findall(r"[a-z,]\n[a-z]", text)) > 0.15 * text.count("\n")
+    return len(_BREAK_IN_A_SENTENCE.findall(text)) > 0.2 * text.count("\n")
 
 
 def trimmed(text: str, wrapped: bool, is_last: bool) -> str:

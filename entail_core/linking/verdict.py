@@ -8,9 +8,10 @@ import numpy as np
 
 from entail_core.results import Scored
 
-DOUBT = 4e-4
-"""A pinpoint is doubtful where the probabilities of its paragraphs add up to less than this."""
-LEAST_CONFIDENCE = 0.1
+DOUBT = 1_000
+"""A pinpoint is doubtful where another paragraph is this many times likelier than any that it names."""
+LEAST_CONFIDENCE = 0.15
+"""Under this, the best paragraph was the judge's in at most one case in five of the training years."""
 
 
 class Status(StrEnum):
@@ -45,6 +46,7 @@ def judge(scored: Scored, pinpoint: Sequence[str], is_calibrated: bool) -> Verdi
         return Verdict(Status.CONFIRMED, answers, confidence)
     if is_calibrated and confidence < LEAST_CONFIDENCE:
         return Verdict(Status.NO_SUPPORT, (), confidence)
-    if is_calibrated and pinpoint and scored.scores[np.isin(scored.case.paragraph_ids, pinpoint)].sum() < DOUBT:
+    named = scored.scores[np.isin(scored.case.paragraph_ids, pinpoint)]
+    if is_calibrated and pinpoint and DOUBT * named.max() < confidence:
         return Verdict(Status.DOUBTFUL, answers, confidence)
     return Verdict(Status.SUPPORTED, answers, confidence)
