@@ -28,6 +28,9 @@ _BACK_REFERENCE = re.compile(
     rf"|(?:(?<=[(\[])|(?<=[:;] )|(?<=\. )(?=At )|\b(?=[Aa]t ))(?:see )?(?:(?P<at>[Aa]t) )?(?P<pinpoint>{PINPOINT})"
 )
 _ENDS_A_BARE_PINPOINT = re.compile(r" ?(?:[)\].,;:(]|that\b|$)")
+_AFTER_AN_UNKNOWN_NAME = re.compile(
+    r"\b(?:[Ii]n|[Ss]ee) (?:the )?(?!Lord|Lady|Baroness)(?:[A-Z][\w.’'‐-]{0,20} ?){1,3}(?: case)?,? \(?$"
+)
 _NOT_THAT_CASE = re.compile(r",? (?:above|below|supra|infra|of)\b")
 # A record, a statute or another voice, after which a bare pinpoint may mean something else.
 _INTERVENES = re.compile(
@@ -169,6 +172,8 @@ def _back_references(text: str, named: Sequence[Citation], previous: Found | Non
 
 def _is_bare_pinpoint(text: str, match: re.Match[str]) -> bool:
     if match["pinpoint"].startswith("[") and not match["at"]:
+        return False
+    if _AFTER_AN_UNKNOWN_NAME.search(text, max(0, match.start() - 50), match.start()):
         return False
     return bool(_ENDS_A_BARE_PINPOINT.match(text, match.end())) and not _NOT_THAT_CASE.match(text, match.end())
 

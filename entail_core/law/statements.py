@@ -8,13 +8,16 @@ from entail_core.law.citations import Found
 from entail_core.law.full_citations import Citation
 from entail_core.law.pinpoints import PINPOINT
 from entail_core.law.sentences import split_sentences
+from entail_core.signals.vocabulary import STOP_WORDS
 from entail_core.text import clean
 
-MIN_WORDS = 5
-"""Fewer words than this are no statement."""
+_FEWEST_TERMS = 2
+"""Less substance than this is no statement."""
 _MAX_WORDS = 160
 _WHOLE_CLAUSE_WORDS = 10
 _SELF_CONTAINED_WORDS = 8
+_SELF_CONTAINED_TERMS = 3
+_LONG_SENTENCE_WORDS = 70
 
 # Stands in for a citation. It looks like a name, so that sentences still break around it.
 _SLOT = "Cite\ue010"
@@ -35,7 +38,16 @@ _CLUSTER = re.compile(
 )
 _STRAY_PINPOINT = re.compile(rf"(?:\b(?:[Aa]t|[Ii]n) )?{PINPOINT}")
 _OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
+_SEMICOLON = re.compile(r"; (?=[a-z(])")
+_STILL_TO_COME = re.compile(r"[,:]? (?:that\b|[“\"])")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_EMPTY_WORDS = STOP_WORDS | frozenset(
+    """above accepted adopted again agreed all applied approach approval approved below case cases cited concurring
+    considered court decision described discussed dissenting earlier effect endorsed explained expressly further held
+    illustration judgment judgments later made majority members more noted observations observed opinion other out
+    paragraph passage point pointed principle principles quoted recent recently referred relevant said same see set
+    similar speech stated summarised summarized""".split()
+)
 _ONLY_SIGNALS = re.compile(_SIGNAL)
 
 
@@ -61,7 +73,12 @@ def statements(found: Found) -> Iterator[tuple[Citation, str]]:
             statement = _statement(sentences, index, lines, clusters, place)
             for _ in range(cluster[0].count(_SLOT)):
                 if (citation := next(waiting)).is_a_use:
-                    yield citation, statement if _word_count(statement) >= MIN_WORDS else ""
+                    yield citation, statement if substance(statement) >= _FEWEST_TERMS else ""
+
+
+def substance(statement: str) -> int:
+    """How many of its words say something, and do not just name a judge or report that a thing was said."""
+    return sum(word.islower() and word not in _EMPTY_WORDS for word in _WORD.findall(statement))
 
 
 def _sentences(line: str) -> list[str]:
@@ -89,28 +106,34 @@ def _statement(
     if introduces and (not cluster["aside"] or _word_count(_without_citations(text[cluster.end() : end])) < 8):
         return _without_citations(_quotation(lines, line + 1))
     if cluster["aside"]:
-        # It backs what stands before it, back to the last such citation if a whole clause lies between.
-        for earlier in reversed(clusters[max(0, place - 3) : place]):
-            if (
-                earlier["aside"]
-                and _word_count(text[max(start, earlier.end()) : cluster.start()]) >= _WHOLE_CLAUSE_WORDS
-            ):
-                start = max(start, earlier.end())
-                break
-        if _word_count(text[start : cluster.start()]) >= _WHOLE_CLAUSE_WORDS:
-            end = cluster.end()
+        start, end = _clause(text, clusters, place, start, end)
     own = _without_citations(text[start:end])
     opens_line = index == 0 or sentences[index - 1].line != line
     closes_line = index + 1 == len(sentences) or sentences[index + 1].line != line
     if cluster["aside"] and closes_line and line and cluster[0].startswith("[") and lines[line - 1].endswith(":"):
         return _without_citations(lines[line][:3000])
     # "But it may do so: Birch, at para. 9" needs the sentence before it.
-    if _word_count(own) >= (_SELF_CONTAINED_WORDS if cluster["aside"] and not opens_line else MIN_WORDS):
+    if substance(own) >= _SELF_CONTAINED_TERMS:
         return own
     if index and (cluster["aside"] or _only_cites(text)):
         before = lines[sentences[index - 1].line][-3000:] if opens_line else sentences[index - 1].text[-3000:]
         return _without_citations(f"{before} {own}")
     return own
+
+
+def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, end: int) -> tuple[int, int]:
+    """An aside backs what stands before it: back to the last aside, or in a long list to the last semicolon."""
+    cluster = clusters[place]
+    cuts = [earlier.end() for earlier in clusters[max(0, place - 3) : place] if earlier["aside"]]
+    if _word_count(text[start : cluster.start()]) > _LONG_SENTENCE_WORDS:
+        cuts += [semicolon.end() for semicolon in _SEMICOLON.finditer(text, start, cluster.start())]
+    for cut in sorted((cut for cut in cuts if cut > start), reverse=True):
+        if _word_count(text[cut : cluster.start()]) >= _WHOLE_CLAUSE_WORDS:
+            start = cut
+            break
+    # In "she observed (para. 9) that ...", the statement is still to come.
+    is_whole = _word_count(text[start : cluster.start()]) >= _WHOLE_CLAUSE_WORDS
+    return start, cluster.end() if is_whole and not _STILL_TO_COME.match(text, cluster.end()) else end
 
 
 def _quotation(lines: list[str], first: int) -> str:

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from entail_core.cases import Case, make_case
 from entail_core.decisions import Decision
+from entail_core.law.statements import substance
 from entail_core.law.uses import Use
 from entail_core.linking.catalog import Listing
 
 MOST_ANSWERS = 5
 """A longer pinpoint names a whole discussion, and not the paragraphs that support one statement."""
-FEWEST_WORDS = 8
+FEWEST_TERMS = 4
+"""A thinner statement may be a true citation, but it teaches a model nothing."""
 
 
 def as_case(case_id: str, use: Use, citing: Listing, decision: Decision, cited: Listing, target: Decision) -> Case:
@@ -29,5 +31,5 @@ def makes_a_label(use: Use, target: Decision) -> bool:
     return (
         0 < len(use.pinpoint) <= MOST_ANSWERS
         and all(texts.get(number) for number in use.pinpoint)
-        and len(use.fragment.split()) >= FEWEST_WORDS
+        and substance(use.fragment) >= FEWEST_TERMS
     )

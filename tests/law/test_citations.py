@@ -122,8 +122,9 @@ def test_a_list_of_authorities_shares_the_statement_and_not_the_pinpoints():
         (f"{BIRCH} is clear:\n{RULE}. It always must. [Emphasis added; para. 14.]", f"{RULE}. It always must."),
         (f"{RULE}. But it may delay: {BIRCH} at para 14.", f"{RULE}. But it may delay."),
         (f"See {BIRCH} at para 14.", ""),
+        (f"That passage was cited with approval by Lord Elm in {BIRCH} at para 14.", ""),
     ],
-    ids=["after", "quotation", "pinpoint after quotation", "too short alone", "none"],
+    ids=["after", "quotation", "pinpoint after quotation", "too short alone", "none", "only a report"],
 )
 def test_where_the_statement_stands(text, fragment):
     assert [(use.pinpoint, use.fragment) for use in uses_in(text)] == [(("14",), fragment)]
