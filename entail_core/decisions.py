@@ -11,7 +11,7 @@ from entail_core.errors import InputError
 from entail_core.law.footnotes import without_notes
 from entail_core.law.full_citations import find_full_citations
 from entail_core.law.paragraphs import split_paragraphs
-from entail_core.law.references import find_references, keys_of, same_decision
+from entail_core.law.references import NEUTRAL, find_references, keys_of, same_decision
 from entail_core.signals.vocabulary import STOP_WORDS
 from entail_core.text import without_invisibles
 
@@ -67,7 +67,7 @@ class Published:
         dated = re.search(r"\b(?:1[6-9]|20)\d\d\b", self.date or ("" if years else head[:200]))
         return Decision(
             citations=citations,
-            keys=tuple(dict.fromkeys([key for citation in spelled for key in keys_of(citation)] + dockets)),
+            keys=_one_number_a_court([key for citation in spelled for key in keys_of(citation)] + dockets),
             paragraphs=tuple(paragraphs),
             unnumbered="" if paragraphs else text,
             is_english=_is_english([text for _, text in paragraphs] or [text]),
@@ -95,6 +95,14 @@ def _own_citations(head: str) -> tuple[str, ...]:
         raise InputError("this is no decision, or its head lacks its own citation")
     references = [r for citation in found if same_decision(citation.keys, found[0].keys) for r in citation.references]
     return tuple(dict.fromkeys(r.text for r in sorted(references, key=lambda r: r.kind != "neutral")))
+
+
+def _one_number_a_court(keys: Sequence[str]) -> tuple[str, ...]:
+    """A second neutral citation from one court is another decision's, listed in error. It would merge the two."""
+    kept: dict[str, str] = {}
+    for key in keys:
+        kept.setdefault(re.sub(r"\d", "", key) if key.startswith(NEUTRAL) else key, key)
+    return tuple(kept.values())
 
 
 def _is_english(texts: Sequence[str]) -> bool:

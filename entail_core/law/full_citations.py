@@ -8,7 +8,7 @@ from entail_core.law.names import is_a_case_name, name_before
 from entail_core.law.pinpoints import PINPOINT, expand
 from entail_core.law.references import DASH, Reference, find_references
 
-_JUDGE = r"(?:(?:Lord|Lady|Baroness|Sir) [A-Z][\w’'‐-]{1,20}(?: of [A-Z]\w{1,20})?|(?:[A-Z][\w’'‐-]{1,20} (?:and )?){1,4}(?:[CLD]\.? ?)?(?:JJ?|MR)\b\.?(?:A\b\.?)?)"
+_JUDGE = r"(?:(?:Lord|Lady|Baroness|Sir) [A-Z][\w’'‐-]{1,20}(?: of [A-Z][\w‐-]{1,30})?|(?:[A-Z][\w’'‐-]{1,20} (?:and )?){1,4}(?:[CLD]\.? ?)?(?:JJ?|MR)\b\.?(?:A\b\.?)?)"
 _PAGES = rf"\d{{1,5}}[A-H]?(?: ?{DASH} ?(?:\d{{1,5}}[A-H]?|[A-H]\b))?"
 # What may stand between a reference and its pinpoint, or trail after both.
 _ASIDE = re.compile(

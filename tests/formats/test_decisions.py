@@ -161,3 +161,9 @@ def test_a_decision_that_exists_only_in_french(tmp_path):
     row = {"citation_en": None, "citation_fr": "2031 CSC 5", "unofficial_text_en": None, "unofficial_text_fr": FRENCH}
     (decision,) = read(write_jsonl([row], tmp_path / "a.jsonl"))
     assert (decision.keys, decision.is_english) == (("!2031 SCC 5",), False)
+
+
+def test_another_decisions_neutral_citation_is_no_parallel(tmp_path):
+    row = {"citation": "[2031] UKSC 21", "parallel_citations": ["[2031] UKSC 4", "[2031] 1 WLR 9"], "text": ENGLISH}
+    (decision,) = read(write_jsonl([row], tmp_path / "a.jsonl"))
+    assert decision.keys == ("![2031] UKSC 21", "2031 1 WLR 9")
