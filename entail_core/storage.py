@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -49,7 +50,7 @@ class Location:
         try:
             filesystem, path = _connect(text)
         except (pa.ArrowException, OSError) as error:
-            raise InputError(f"cannot open {text.partition('?')[0]}: {first_line(error)}") from error
+            raise InputError(without_secrets(f"cannot open {text} ({first_line(error)})")) from error
         return cls(path.rstrip("/"), None if isinstance(filesystem, fs.LocalFileSystem) else text)
 
     def __str__(self) -> str:
@@ -131,6 +132,11 @@ class Location:
     def copy_to(self, target: "Location") -> None:
         with self.open() as source, target.writing() as sink:
             sink.upload(source)
+
+
+def without_secrets(text: object) -> str:
+    """For messages and records: any URI in the text loses its credentials and options."""
+    return re.sub(r"(://)(?:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1\2", str(text))
 
 
 @cache

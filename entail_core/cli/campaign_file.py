@@ -14,19 +14,20 @@ def load_campaign(ctx: click.Context, parameter: click.Parameter, path: str | No
     from entail_core.formats.decoding import read_text
     from entail_core.storage import Location
 
+    file = Location.of(path)
     try:
-        content = tomllib.loads(read_text(Location.of(path)))
+        content = tomllib.loads(read_text(file))
     except (OSError, tomllib.TOMLDecodeError) as error:
-        raise click.BadParameter(f"cannot read {path}: {error}") from error
+        raise click.BadParameter(f"cannot read {file}: {error}") from error
     options = {option.name: option for option in ctx.command.params if option.name not in _COMMAND_LINE_ONLY}
     defaults: dict[str, str | list[str]] = {}
     for key, value in content.items():
         name = key.lower().replace("-", "_")
         if name not in options:
-            raise click.BadParameter(f"{path} has the key {key!r}; the keys are {', '.join(map(str, options))}")
+            raise click.BadParameter(f"{file} has the key {key!r}; the keys are {', '.join(map(str, options))}")
         # As text, or click would round `epochs = 1.5` down without a word.
         values = [str(item) for item in (value if isinstance(value, list) else [value])]
         if not values or (len(values) > 1 and not options[name].multiple):
-            raise click.BadParameter(f"{key} in {path} takes {'one value' if values else 'at least one value'}")
+            raise click.BadParameter(f"{key} in {file} takes {'one value' if values else 'at least one value'}")
         defaults[name] = values if options[name].multiple else values[0]
     ctx.default_map = defaults

@@ -31,7 +31,7 @@ def evaluate(runs: tuple[str, ...], labels: str | None, as_json: bool, trec: str
     if trec:
         _export(systems, trec)
         if not any(outcome.entailing for own in systems.values() for outcome in own):
-            say(f"TREC runs: {trec}. There are no labels to evaluate against.")
+            say("Wrote the TREC runs. There are no labels to evaluate against.")
             return
     systems = only_labelled(systems)
     metrics, comparisons = {name: summarise(own) for name, own in systems.items()}, compare_all(systems)

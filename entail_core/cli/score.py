@@ -42,6 +42,7 @@ def score(
         from entail_core.methods.ready import load_model
         from entail_core.pipelines.score import score as score_job
         from entail_core.run_folder import METRICS
+        from entail_core.storage import without_secrets
 
         progress("Listing cases", 0, None)
         source = open_source(cases, labels)
@@ -57,7 +58,9 @@ def score(
         )
     counts = run.record["counts"]
     read = f"; the encoder read {counts['encoder_pairs']:,}" if counts["encoder_pairs"] else ""
-    say(f"Scored {counted(counts['cases'], 'case')} ({counted(counts['pairs'], 'pair')}{read}) with {model}.")
+    say(
+        f"Scored {counted(counts['cases'], 'case')} ({counted(counts['pairs'], 'pair')}{read}) with {without_secrets(model)}."
+    )
     say(f"Selected {counted(counts['selected'], 'paragraph')}.")
     if metrics := run.read_json(METRICS):
         files = "".join(f", {file}" for file in run.record["label_files"])

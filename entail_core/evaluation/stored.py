@@ -46,6 +46,8 @@ def only_labelled(systems: Systems) -> Systems:
 
 def _from_run(location: Location, labels: Labels | None) -> Systems:
     run = RunFolder(location).require_complete()
+    if run.record["job"] not in ("score", "crossval"):
+        raise InputError(f"{location} is from `entail {run.record['job']}`, and holds no scored cases")
     parts = zip(run.read_parts("cases", COLUMNS_READ), run.read_parts("pairs", COLUMNS_READ), strict=True)
     systems = read_outcomes(parts, location.name)
     if labels is None:

@@ -29,7 +29,7 @@ from entail_core.pipelines.link_decisions import LinkDecisions
 from entail_core.pipelines.resources import Pool
 from entail_core.pipelines.session import ray_session
 from entail_core.run_folder import INDEX, LINK, LOG, REJECTED, WORK, RunFolder, format_rejected, read_parquet
-from entail_core.storage import Location, PathLike
+from entail_core.storage import Location, PathLike, without_secrets
 
 
 def link(
@@ -54,7 +54,7 @@ def link(
     get_model = cache(lambda: load_model(model))
     if overwrite or not run.record:
         get_model()  # A wrong name must fail before the folder is bound to it.
-    identity = {"job": LINK, "settings": {"model": str(model)}, "model_fingerprint": model_identity(model)}
+    identity = {"job": LINK, "settings": {"model": without_secrets(model)}, "model_fingerprint": model_identity(model)}
     with run.hold(digest(identity["model_fingerprint"]), identity, overwrite), ExitStack() as stack:
         start_ray = cache(lambda: stack.enter_context(ray_session(run.location / LOG, workers)))
         index, links = Index(run.location / INDEX), Links(run.location)

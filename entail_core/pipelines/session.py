@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import ray
-from ray._private import ray_constants
+from ray._private import auto_init_hook, ray_constants
 
 from entail_core.errors import EntailError, SettingError, first_line
 from entail_core.storage import Location
@@ -64,6 +64,8 @@ def _embedded(cpus: int | None) -> Iterator[None]:
             "Ray was imported before entail_core.pipelines, so it would listen on the network: "
             "swap the imports, or call ray.init() yourself"
         )
+    # Or a thread that outlives this Ray would start another, without the private settings.
+    auto_init_hook.enable_auto_connect = False
     user_home = str(Path.home())
     with private_home() as home, _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}):
         try:

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from entail_core.cases import Rejected
+from entail_core.errors import OutputError
 from entail_core.evaluation.folds import all_for_training
 from entail_core.formats.shards import Source
 from entail_core.locking import locked
 from entail_core.methods.base import Method
 from entail_core.methods.training import require_teachable
-from entail_core.model import require_room_for_model
+from entail_core.model import MODEL_FILE, require_room_for_model
 from entail_core.pipelines.fitting import Fitter, read_labelled, with_fixed_signals
 from entail_core.pipelines.resources import Pool
 from entail_core.pipelines.scoring import Progress
@@ -39,6 +40,8 @@ def train(
     """Fit on Ray. An interrupted job goes on from its last checkpoint."""
     folder = Location.of(out)
     require_room_for_model(folder, overwrite)
+    if (folder / TRAINING_RECORD).exists() and not (folder / MODEL_FILE).exists():
+        raise OutputError(f"{folder / TRAINING_RECORD} is in the way: move it, or choose another --out")
     cases, rejected = read_labelled(source)
     fold = all_for_training(cases, method.needs_development)
     require_teachable(cases, fold, [method])

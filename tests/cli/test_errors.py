@@ -8,7 +8,7 @@ from tests.invented import EXAMPLES
     [
         (["score", "{}/absent"], "absent does not exist"),
         (["score", "{}"], "holds no cases"),
-        (["score", "nonsense://bucket/cases"], "cannot open nonsense://bucket/cases"),
+        (["score", "nonsense://me:secret@bucket/cases?key=secret"], "cannot open nonsense://bucket/cases"),
         (["score", EXAMPLES, "--labels", "{}/absent.json"], "no label file"),
         (["score", EXAMPLES, "--model", "best"], "no model 'best'"),
         (["score", EXAMPLES, "--model", "{}/absent"], "no model at"),
@@ -23,6 +23,7 @@ def test_a_failure_is_one_line_and_leaves_no_output(entail, tmp_path, monkeypatc
     output = entail(*(str(each).format(tmp_path) for each in arguments), "--out", tmp_path / "out", status=1)
     assert message in output
     assert output.count("\n") == 1
+    assert "secret" not in output
     assert not (tmp_path / "out").exists()
 
 
