@@ -127,7 +127,7 @@ class RunFolder:
         for name in names:
             if name not in own and (self.location / name).exists():
                 raise OutputError(
-                    f"{self.location / name} is in the way, and entail did not write it: move it, or choose another --out"
+                    f"{self.location / name} is in the way, and entail did not write it: move it, or change --out"
                 )
 
     def _is_intact(self) -> bool:

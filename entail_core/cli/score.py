@@ -58,9 +58,8 @@ def score(
         )
     counts = run.record["counts"]
     read = f"; the encoder read {counts['encoder_pairs']:,}" if counts["encoder_pairs"] else ""
-    say(
-        f"Scored {counted(counts['cases'], 'case')} ({counted(counts['pairs'], 'pair')}{read}) with {without_secrets(model)}."
-    )
+    size = f"{counted(counts['cases'], 'case')} ({counted(counts['pairs'], 'pair')}{read})"
+    say(f"Scored {size} with {without_secrets(model)}.")
     say(f"Selected {counted(counts['selected'], 'paragraph')}.")
     if metrics := run.read_json(METRICS):
         files = "".join(f", {file}" for file in run.record["label_files"])

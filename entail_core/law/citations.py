@@ -14,7 +14,8 @@ _CAPITALISED = re.compile(r"(?<![\w.’'‐-])[A-Z]")
 _WORD_END = re.compile(r"(?<=[\w.)])(?![\w‐-]|\.\w|[’']\w\w)")
 _LONGEST_FORM = 100
 _SUPRA = re.compile(
-    r"(?: case)?(?:,? (?:supra|(?:cited )?above|op\. ?cit\.|précité)(?:,? (?:n|note)\.? ?\d{1,3})?\b| \((?:supra|above|n \d{1,3})\))"
+    r"(?: case)?(?:,? (?:supra|(?:cited )?above|op\. ?cit\.|précité)(?:,? (?:n|note)\.? ?\d{1,3})?\b"
+    r"| \((?:supra|above|n \d{1,3})\))"
 )
 _CASE_WORD = re.compile(r"(?:[’']s)? (?:case|decision|judgment)\b")
 # A short form that follows another capitalised word is part of some other name, such as a judge's.
@@ -32,14 +33,20 @@ _AFTER_AN_UNKNOWN_NAME = re.compile(
     r"\b(?:[Ii]n|[Ss]ee) (?:the )?(?!Lord|Lady|Baroness)(?:[A-Z][\w.’'‐-]{0,20} ?){1,3}(?: case)?,? \(?$"
 )
 _NOT_THAT_CASE = re.compile(r",? (?:above|below|supra|infra|of)\b")
-# A record, a statute or another voice, after which a bare pinpoint may mean something else.
-_INTERVENES = re.compile(
-    r"\b(?:[AR]\.[FR]\.|I\.F\.|R\.?S\.?[A-Z]\.?(?=,? \d)|S\.[A-Z]\. \d|SOR/|Act,? \d{4}|Act,|Code ?,|Schedule|Annex|Regulations?\b"
-    r"|of the (?:[A-Z]\w+ ){0,5}(?:Act|Code|Directive)\b|[Ff]actum|[Tt]ranscript|[Aa]ffidavit|[Ee]xhibit|Record\b|[Rr]eport\b"
-    r"|[Gg]uidance|Guidelines|ed\.|ed,|colleagues?\b|[Cc]ourt of [Aa]ppeal|Divisional Court|General Court|Advocate General"
-    r"|(?:[Tt]rial|[Ss]entencing|[Aa]pplication|[Mm]otion) judge(?:’s reasons| (?:found|held|said|stated|noted|concluded|wrote))"
-    r"|[Tt]he judge (?:found|held|said)|courts? below|reasons,|(?:this|present) (?:case|appeal)|at bar|learned friend| v\.? )"
+_RECORD = r"[AR]\.[FR]\.|I\.F\.|[Ff]actum|[Tt]ranscript|[Aa]ffidavit|[Ee]xhibit|Record\b"
+_STATUTE = (
+    r"R\.?S\.?[A-Z]\.?(?=,? \d)|S\.[A-Z]\. \d|SOR/|Act,? \d{4}|Act,|Code ?,|Schedule|Annex|Regulations?\b"
+    r"|of the (?:[A-Z]\w+ ){0,5}(?:Act|Code|Directive)\b"
 )
+_PUBLICATION = r"[Rr]eport\b|[Gg]uidance|Guidelines|ed\.|ed,"
+_ANOTHER_VOICE = (
+    r"colleagues?\b|learned friend|courts? below|[Cc]ourt of [Aa]ppeal|Divisional Court|General Court"
+    r"|Advocate General|[Tt]he judge (?:found|held|said)|(?:[Tt]rial|[Ss]entencing|[Aa]pplication|[Mm]otion) judge"
+    r"(?:’s reasons| (?:found|held|said|stated|noted|concluded|wrote))"
+)
+_ANOTHER_CASE = r"reasons,|(?:this|present) (?:case|appeal)|at bar| v\.? "
+# After one of these, a bare pinpoint may mean something other than the authority just cited.
+_INTERVENES = re.compile(rf"\b(?:{_RECORD}|{_STATUTE}|{_PUBLICATION}|{_ANOTHER_VOICE}|{_ANOTHER_CASE})")
 _FARTHEST_BACK = 1500
 
 

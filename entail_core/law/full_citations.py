@@ -8,8 +8,15 @@ from entail_core.law.names import is_a_case_name, name_before
 from entail_core.law.pinpoints import PINPOINT, expand
 from entail_core.law.references import DASH, Reference, find_references
 
-_JUDGE = r"(?:(?:Lord|Lady|Baroness|Sir) [A-Z][\w’'‐-]{1,20}(?: of [A-Z][\w‐-]{1,30})?|(?:[A-Z][\w’'‐-]{1,20} (?:and )?){1,4}(?:[CLD]\.? ?)?(?:JJ?|MR)\b\.?(?:A\b\.?)?)"
-_PAGES = rf"\d{{1,5}}[A-H]?(?: ?{DASH} ?(?:\d{{1,5}}[A-H]?|[A-H]\b))?"
+_PEER = r"(?:Lord|Lady|Baroness|Sir) [A-Z][\w’'‐-]{1,20}(?: of [A-Z][\w‐-]{1,30})?"
+_JUSTICES = r"(?:[A-Z][\w’'‐-]{1,20} (?:and )?){1,4}(?:[CLD]\.? ?)?(?:JJ?|MR)\b\.?(?:A\b\.?)?"
+_JUDGE = rf"(?:{_PEER}|{_JUSTICES})"
+_PAGES = (
+    r"(?:,? (?:and )?at (?:pp?\.? ?|pages? )?|, (?:pp?\.? ?|pages? )?|,? (?:and|à la) pp?\. ?)"
+    rf"\d{{1,5}}[A-H]?(?: ?{DASH} ?(?:\d{{1,5}}[A-H]?|[A-H]\b))?"
+    # Not a date, nor a count of something.
+    r"(?![\w/]| [A-Z][a-z]+ \d{4}| (?!and|at|per|para|where|that|in)[a-z])"
+)
 # What may stand between a reference and its pinpoint, or trail after both.
 _ASIDE = re.compile(
     r" ?[\[(][“\"‘']?(?P<alias>[A-Z][\w.’'&‐ -]{1,40}?)[”\"’']?[\])]"
@@ -17,17 +24,19 @@ _ASIDE = re.compile(
     rf"|,? (?:per )?{_JUDGE}(?=,? (?:at|para)|[;)])|,? per {_JUDGE}"
     r"|,? not (?:yet )?published|,? (?:HL|CA|PC|ECJ|DC)\b"
     r"|,? and (?:the )?case.law (?:there )?cited(?: therein)?"
-    rf"|(?:,? (?:and )?at (?:pp?\.? ?|pages? )?|, (?:pp?\.? ?|pages? )?|,? (?:and|à la) pp?\. ?){_PAGES}(?![\w/]| [A-Z][a-z]+ \d{{4}}| (?!and|at|per|para|where|that|in)[a-z])"
+    rf"|{_PAGES}"
 )
 _POINTER = re.compile(
-    rf"(?:,? (?:(?:and |especially |particularly |in particular )?(?:at|in|aux?) )?|,|(?P<open> ?\((?:at |see )?))(?P<pinpoint>{PINPOINT})"
-    r"(?(open)\)?)"
+    r"(?:,? (?:(?:and |especially |particularly |in particular )?(?:at|in|aux?) )?|,|(?P<open> ?\((?:at |see )?))"
+    rf"(?P<pinpoint>{PINPOINT})(?(open)\)?)"
 )
 _POINTS_ELSEWHERE = re.compile(
-    r",? (?:above|below|supra|infra)\b| of (?!(?:his|her|their|that|the) (?:judgment|speech|reasons|opinion)(?! under| of the [A-Z]| in|,? of))"
+    r",? (?:above|below|supra|infra)\b"
+    r"| of (?!(?:his|her|their|that|the) (?:judgment|speech|reasons|opinion)(?! under| of the [A-Z]| in|,? of))"
 )
 _LEADING = re.compile(
-    rf"(?:\b(?:[Aa]t|[Ii]n) )?(?P<pinpoint>{PINPOINT}) (?:of|in) (?:(?:the|its|his|her) (?:judgment|decision|reasons) in )?$"
+    rf"(?:\b(?:[Aa]t|[Ii]n) )?(?P<pinpoint>{PINPOINT}) (?:of|in) "
+    r"(?:(?:the|its|his|her) (?:judgment|decision|reasons) in )?$"
 )
 _BETWEEN_PARALLELS = re.compile(r"[,;]? ?\(?(?:reported (?:at|in) )?")
 _MORE_DOCKETS = re.compile(r",? (?:and|to) |, ")
@@ -59,9 +68,9 @@ class Citation:
                 self.pinpoint = tuple(dict.fromkeys(self.pinpoint + expand(pointer["pinpoint"])))
                 self.end = pointer.end()
             elif aside := _ASIDE.match(text, self.end, limit):
-                self.aliases += (
-                    [aside["alias"]] if aside["alias"] and aside[0].strip()[:2].strip("(")[:1] in "[“\"‘'" else []
-                )
+                # "[Birch]" and "(“Birch”)" declare a short form; "(C.A.)" does not.
+                if aside["alias"] and re.match(r" ?(?:\[|\([“\"‘'])", aside[0]):
+                    self.aliases.append(aside["alias"])
                 self.end = aside.end()
             else:
                 return

@@ -14,6 +14,8 @@ _JOINERS = frozenset(
 )
 _SIGNALS = frozenset("In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per".split())
 _ABBREVIATIONS = frozenset("Ltd Inc Corp Co Assn St Ste Bros No Dr Mr Mrs Ms Comm Dept Ins Int Mfg Ry Cie Ltée".split())
+_JUDGES_TITLES = ("J", "JA", "LJ", "CJ", "C.J", "J.A")
+_GOES_ON_AFTER_A_COMMA = re.compile(r"Ex p|ex p|Re\b|In re|Inc|Ltd|Local|s\.? ?\d")
 _EU_NAME = re.compile(
     r"(?:(?:\b[Tt]he |\bits )?\b(?:[Jj]udge?ments?|[Oo]rders?)(?: of the [A-Z][\w ]{3,40}?)? )?"
     r"\bof \d{1,2} [A-Z][a-z]{2,8} \d{4}(?:,| in)? (?P<name>[^;]{0,170}?),? ?\(?$"
@@ -36,29 +38,31 @@ def name_before(text: str, end: int, floor: int, european: bool) -> tuple[int, s
         dates = [date.start() for date in _DATE.finditer(text, floor, end)]
         if dates and (found := _EU_NAME.search(text, max(floor, dates[-1] - 70), end)):
             return found.start(), found["name"]
+    start = _name_start(text, floor, end)
+    return start, text[start:end].strip(" ,(").removesuffix(" at")
+
+
+def _name_start(text: str, floor: int, end: int) -> int:
+    """Walk back over capitalised words, the small words that join them, and anything in brackets."""
     start, depth, has_versus = end, 0, False
-    tokens = list(_TOKEN.finditer(text, floor, end))
-    for back, token in enumerate(reversed(tokens)):
+    for back, token in enumerate(reversed(list(_TOKEN.finditer(text, floor, end)))):
         word = token[0]
         if back == 0 and word in ("(", "at", "[", ","):
             continue
-        bare = word.strip("()[],.“”\"‘’'")
+        bare, plain = word.strip("()[],.“”\"‘’'"), word.strip("(,")
         if depth == 0 and back and _ends_a_clause(word, bare, has_versus, text[token.end() + 1 : end]):
             break
         is_name = bare[:1].isupper() or (bare[:1].isdigit() and (has_versus or depth > 0 or ")" in word))
         depth += word.count(")") - word.count("(")
-        if (
-            word.strip("(,") in _SIGNALS
-            or word[-1] in ";:"
-            or not (is_name or depth > 0 or word.strip("(,") in _JOINERS or ")" in word or "(" in word and depth == 0)
-        ):
+        is_bracketed = depth > 0 or ")" in word or ("(" in word and depth == 0)
+        if plain in _SIGNALS or word[-1] in ";:" or not (is_name or is_bracketed or plain in _JOINERS):
             break
         has_versus |= word in ("v", "v.", "vs.", "c.")
         if is_name and depth <= 0:
             start = token.start() + (depth < 0 and word[0] == "(")
-        if depth < 0:
+        if depth < 0:  # The bracket that the whole citation stands in.
             break
-    return start, text[start:end].strip(" ,(").removesuffix(" at")
+    return start
 
 
 def short_forms(name: str) -> Iterator[str]:
@@ -94,11 +98,12 @@ def is_a_case_name(name: str) -> bool:
 
 def _ends_a_clause(word: str, bare: str, has_versus: bool, following: str) -> bool:
     if word[-1] == ",":
-        return (
-            not re.match(r"(?:Ex p|ex p|Re\b|In re|Inc|Ltd|Local|s\.? ?\d)", following)
-            and (has_versus or not following.startswith(("and ", "& ")) and len(following) > 60 or bare[:1].islower())
-            or bare in ("J", "JA", "LJ", "CJ", "C.J", "J.A")
-        )
+        if bare in _JUDGES_TITLES:
+            return True
+        if _GOES_ON_AFTER_A_COMMA.match(following):
+            return False
+        is_long_enough = len(following) > 60 and not following.startswith(("and ", "& "))
+        return has_versus or is_long_enough or bare[:1].islower()
     closed = word.rstrip(")]”\"’'")
     if closed[-1:] in ("?", "!") or word[-1] in '”"':
         return True

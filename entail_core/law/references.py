@@ -13,6 +13,7 @@ NEUTRAL = "!"
 
 _NAME = r"[A-Z][A-Za-z.'’]{0,9}(?: (?:&|[A-Z][A-Za-z.'’]{0,9})){0,4}?(?: \((?:HL|UKSC|PC|Comm|S)\))?"
 _SERIES = r"(?: ?\((?P<series>\d)(?:d|e|th|nd|rd)\))?"
+_DIVISIONS = "Comm|Admin|Ch|QB|KB|Fam|TCC|Pat|IPEC|Admlty|LC|TC|IAC|AAC|GRC"
 _REFERENCE = re.compile(
     r"(?=[\[(\dCETF])(?<![\w/])(?:"
     r"(?:ECLI:)?(?P<ecli>EU:[CTF]: ?\d{4}: ?\d{1,4})"
@@ -20,7 +21,7 @@ _REFERENCE = re.compile(
     r"|Cases? (?P<old_docket>\d{1,3}/[5-8]\d)"
     r"|(?:\[(?P<square>(?:1[6-9]|20)\d\d)\]|\((?P<round>(?:1[6-9]|20)\d\d)\),?|(?P<bare>\d{1,4})) ?"
     rf"(?:(?P<volume>\d{{1,4}}) )?(?<=[ \])\d])(?P<name>{_NAME}){_SERIES} (?:No\.? )?"
-    rf"(?P<page>(?:II?{DASH})?\d{{1,6}})(?: \((?P<division>Comm|Admin|Ch|QB|KB|Fam|TCC|Pat|IPEC|Admlty|LC|TC|IAC|AAC|GRC)\))?"
+    rf"(?P<page>(?:II?{DASH})?\d{{1,6}})(?: \((?P<division>{_DIVISIONS})\))?"
     r")(?![\d/]|\w)"
 )
 

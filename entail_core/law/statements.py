@@ -27,15 +27,23 @@ _SIGNAL = (
     r"|[Ee]mphasis (?:added|deleted|in original)|dissenting|concurring|[Cc]ompare|in)\b\.?"
 )
 _FILL = rf"(?:{_SIGNAL}|[ ,;])"
-_RUN = rf"{_SLOT}(?:(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,16}}{_SLOT}){{0,60}}"
-_BRACKETS = r"\([^()]{0,200}\)"
-_CLUSTER = re.compile(
-    # An aside is in brackets, or ends its sentence. Any other citation is a part of the sentence.
-    rf"(?P<aside>[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf)\b[^()\ue010]{{0,200}}\ue010)(?:[^()\[\]]|{_BRACKETS}|\[\d{{4}}\]){{0,600}}[)\]]"
-    rf"|(?:[:;,]| [-–—]|^|(?<=[.”\"])) ?(?:and |but )?(?:[Ss]ee|[Cc]f)\b(?=[^\ue010]{{0,160}}\ue010)[^“\"]{{1,700}}$(?<!:)"
-    rf"|(?:[:;]|^|(?<=[.”\"])|,(?= see\b)){_FILL}{{0,16}}{_RUN}(?:{_FILL}| ?\([^()\ue010]{{0,200}}\)){{0,8}}(?:(?=[.;)]|$)|(?:per|for the) [^\ue010]{{0,80}}$))"
-    rf"|(?:\b(?:[Ii]n|[Aa]t|of|by|from) (?:the )?)?{_RUN},?"
+_FILL_OR_REMARK = rf"(?:{_FILL}| ?\([^()\ue010]{{0,200}}\))"
+_RUN = rf"{_SLOT}(?:{_FILL_OR_REMARK}{{0,16}}{_SLOT}){{0,60}}"
+_IN_BRACKETS = (
+    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf)\b[^()\ue010]{{0,200}}\ue010)"
+    r"(?:[^()\[\]]|\([^()]{0,200}\)|\[\d{4}\]){0,600}[)\]]"
 )
+_AFTER_SEE = (
+    r"(?:[:;,]| [-–—]|^|(?<=[.”\"])) ?(?:and |but )?(?:[Ss]ee|[Cc]f)\b"
+    r"(?=[^\ue010]{0,160}\ue010)[^“\"]{1,700}$(?<!:)"
+)
+_ENDING_A_CLAUSE = (
+    rf"(?:[:;]|^|(?<=[.”\"])|,(?= see\b)){_FILL}{{0,16}}{_RUN}{_FILL_OR_REMARK}{{0,8}}"
+    r"(?:(?=[.;)]|$)|(?:per|for the) [^\ue010]{0,80}$)"
+)
+_PART_OF_THE_SENTENCE = rf"(?:\b(?:[Ii]n|[Aa]t|of|by|from) (?:the )?)?{_RUN},?"
+# Citations that stand together. An aside is no part of its sentence's grammar.
+_CLUSTER = re.compile(rf"(?P<aside>{_IN_BRACKETS}|{_AFTER_SEE}|{_ENDING_A_CLAUSE})|{_PART_OF_THE_SENTENCE}")
 _STRAY_PINPOINT = re.compile(rf"(?:\b(?:[Aa]t|[Ii]n) )?{PINPOINT}")
 _OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
 _SEMICOLON = re.compile(r"; (?=[a-z(])")

@@ -2,25 +2,26 @@
 
 import re
 
-from entail_core.law.footnotes import without_notes
+from entail_core.law.footnotes import NOTE, without_notes
 
-_AFTER_THE_REASONS = re.compile(
-    r"(?:(?<=\n)|(?<=[.”\"] ))(?:"
-    r"(?:Cross.a|A)ppeals? (?:and cross.appeals? )?(?:allowed|dismissed|quashed)|Application (?:allowed|dismissed|granted)\."
-    r"|Judgment accordingly|Solicitors?(?: for | of record|:)|SOLICITORS OF RECORD|Counsel:|On those grounds, the"
-    r"|(?:JUDGMENT|ORDER)\b(?: in [A-Z]|\n| THIS|$)|THIS COURT(?:[’']S JUDGMENT| ORDERS)|APPENDIX|ANNEX\b|Appendix(?:\n| [A-Z1]\n)"
-    r"|\[Signatures\]|©|Footnotes\n|I certify that the preceding)"
-    r"|(?:(?<=[.\n]) ?[A-Z][a-z]{1,20} J\s)?Solicitors:"
+_ORDER = (
+    r"(?:Cross.a|A)ppeals? (?:and cross.appeals? )?(?:allowed|dismissed|quashed)|Judgment accordingly"
+    r"|Application (?:allowed|dismissed|granted)\.|On those grounds, the"
+    r"|(?:JUDGMENT|ORDER)\b(?: in [A-Z]|\n| THIS|$)|THIS COURT(?:[’']S JUDGMENT| ORDERS)"
 )
+_LAWYERS = r"Solicitors?(?: for | of record|:)|SOLICITORS OF RECORD|Counsel:"
+_BACK_MATTER = r"APPENDIX|ANNEX\b|Appendix(?:\n| [A-Z1]\n)|\[Signatures\]|©|Footnotes\n|I certify that the preceding"
+_SIGNED = r"(?:(?<=[.\n]) ?[A-Z][a-z]{1,20} J\s)?Solicitors:"
+_AFTER_THE_REASONS = re.compile(rf"(?:(?<=\n)|(?<=[.”\"] ))(?:{_ORDER}|{_LAWYERS}|{_BACK_MATTER})|{_SIGNED}")
 _LABEL = r"(?:[IVX]{1,5}\.|[A-Z]\.|\(?[a-z]\)|\(?[ivx]{1,5}\)|\(\d{1,2}\)|\d{1,2}\.(?:\d{1,2}\.?){0,3})"
 _LABELLED = re.compile(rf"{_LABEL} [A-Z“\"]")
 _ENDS_A_SENTENCE = re.compile(r"[.?!…][”\"’')\]]{0,3}$|[”\"’\]]$")
 _NEXT_JUDGE = re.compile(
     r"(?:[A-ZÀ-Ý][\w’'‐-]{1,20},? (?:and )?){1,6}(?:C\.)?JJ?\.(?:A\.)?(?: \([\w ]{1,30}\))?(?: ?[-–—]{1,2})?|My Lords,"
 )
+_NOT_A_LABEL = r"(?<!\b[IVXA-Z])(?<!\b[IVX]{2})(?<!\b[IVX]{3})"
 _LAST_SENTENCE_END = re.compile(
-    rf".*(?<!\b[IVXA-Z])(?<!\b[IVX]{{2}})(?<!\b[IVX]{{3}})[.?!][”\"’')\]]{{0,3}}(?:\ue000[^\ue001]*\ue001)?(?= (?:{_LABEL} )?[A-Z])",
-    re.S,
+    rf".*{_NOT_A_LABEL}[.?!][”\"’')\]]{{0,3}}(?:{NOTE.pattern})?(?= (?:{_LABEL} )?[A-Z])", re.S
 )
 _LONGEST_HEADING = 220
 _BREAK_IN_A_SENTENCE = re.compile(r"\n(?<=[^\n]{18}[a-z,]\n)[A-Za-z]")

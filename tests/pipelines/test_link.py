@@ -18,7 +18,9 @@ from tests.invented import EXAMPLES, write_jsonl
 pytestmark = pytest.mark.usefixtures("local_ray")
 ROOT = Path(__file__).parents[2]
 DOGWOOD = "2033 FC 404"
-FIR = "Fir v. Board, 2034 FC 9\n[1] The appeal is late.\n[2] The Board cancelled the licence of the water taxis and kept the deposit: Dogwood v. Board, 2033 FC 404 at para 1."
+FIR = """Fir v. Board, 2034 FC 9
+[1] The appeal is late.
+[2] The Board cancelled the licence of the water taxis and kept the deposit: Dogwood v. Board, 2033 FC 404 at para 1."""
 
 
 class Nights:
@@ -148,7 +150,9 @@ def test_each_reason_for_not_checking_is_kept_apart(nights):
         },
         {
             "citation": "2035 FC 2",
-            "text": "[1] See Alder v. Board, 2031 FC 101.\n[2] The holder of a licence must be heard: 2035 FC 1.\n[3] Volcanoes erupt molten basalt over sleepy villages nightly: 2031 FC 101.",
+            "text": "[1] See Alder v. Board, 2031 FC 101.\n"
+            "[2] The holder of a licence must be heard: 2035 FC 1.\n"
+            "[3] Volcanoes erupt molten basalt over sleepy villages nightly: 2031 FC 101.",
         },
     ]
     write_jsonl(rows, nights.new / "rows.jsonl")
