@@ -52,6 +52,8 @@ class Trainer:
         self.total_steps = self.steps_an_epoch * lesson.tuning.epochs
 
         parameters = list(self.network.parameters())
+        if not lesson.checkpoint.is_classifier:
+            self._start_at_the_base_rate(parameters)
         # One buffer behind all gradients makes zeroing, summing over workers and clipping one call each.
         self.gradient = torch.zeros(sum(p.numel() for p in parameters), device=device)
         for parameter, part in zip(parameters, self.gradient.split([p.numel() for p in parameters]), strict=True):
@@ -107,6 +109,14 @@ class Trainer:
             index, name = key.split("/")
             moments.setdefault(int(index), {})[name] = value
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+
+    def _start_at_the_base_rate(self, parameters: list[torch.nn.Parameter]) -> None:
+        """A new head says one in two. Left so, the first steps would bend the whole encoder just to say less."""
+        taught = self.lesson.taught
+        positives = sum(example.entails for example in taught.examples)
+        base_rate = math.log((positives + 1) / (len(taught.examples) - positives + 1)) - taught.log_odds_raised
+        for bias in [parameter for parameter in parameters if parameter.shape == (2,)][-1:]:
+            bias.data[self.positive] = base_rate
 
     def _step(self, inputs: list[Tokens], labels: torch.Tensor, batch_size: int) -> None:
         step, tuning = self.history.steps, self.lesson.tuning

@@ -62,6 +62,14 @@ def test_packed_gradients_equal_those_of_transformers(tmp_path, monkeypatch):
     assert packed.layers[1].key.weight.grad.abs().max() > 1e-4
 
 
+@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+def test_a_new_head_starts_at_the_share_of_positives(tmp_path, kind):
+    base = tiny_model(tmp_path / "base", kind, head=False, initializer_range=0.02)
+    trained(lesson_of(base, learning_rate=1e-12)).save(tmp_path / "tuned")
+    (log_odds,) = PairClassifier(Checkpoint.find(tmp_path / "tuned")).score([("a", "b")])
+    assert log_odds == pytest.approx(math.log(1 / 7), abs=0.15)
+
+
 def test_the_seed_decides_the_result(tiny_encoder):
     first, again, other = (weights_of(trained(lesson_of(tiny_encoder, seed=seed))) for seed in (1, 1, 2))
     assert torch.equal(first, again)
