@@ -58,8 +58,8 @@ class Source:
     """Of the files' names, sizes and times of change, and of the labels."""
     parts: Sequence[Iterable[Shard]]
     """Each is small, and can be sent to a worker and iterated there."""
-    shard_count: int | None = None
-    """None where only reading can tell."""
+    shard_count: int
+    """An estimate for tables. With fewer shards than cores, each actor gets more threads."""
     label_files: Sequence[str] = ()
     paths: Sequence[str] = ()
 

@@ -18,11 +18,11 @@ class Pool:
     threads_each: int
 
     @classmethod
-    def plan(cls, most_useful: int | None = None) -> "Pool":
+    def plan(cls, most_useful: int) -> "Pool":
         """One worker a GPU where the cluster has any. Otherwise workers that share the CPUs out."""
         cpus, gpus = _cluster_size()
         # One thread a worker is fastest, but each worker holds a copy of the model.
-        size = min(gpus or (cpus if cpus <= 8 else cpus // 2), most_useful or cpus)
+        size = min(gpus or (cpus if cpus <= 8 else cpus // 2), most_useful)
         return cls(size, min(gpus, 1), _threads(cpus // size))
 
     @classmethod

@@ -49,7 +49,7 @@ def score(
         if work:
             progress("Starting Ray", 0, None)
             with ray_session(run.location / LOG, workers):
-                limit = min(filter(None, (workers, source.shard_count)), default=None)
+                limit = min(workers or source.shard_count, source.shard_count)
                 pool = Pool.plan(limit) if model.uses_encoder else None
                 tallies: list[Tally] = []
                 done = 0

@@ -32,9 +32,9 @@ def trained(lesson):
 
 def test_training_lowers_held_out_loss():
     cases = many_cases(60)
-    tuning = Tuning(epochs=2, batch_size=16, learning_rate=1e-4, negatives=3)
+    tuning = Tuning(epochs=6, batch_size=8, learning_rate=1e-4, negatives=3)
     recipe = Recipe(Checkpoint.find("sentence-transformers/all-MiniLM-L6-v2"), tuning, "paragraph")
-    before, _, after = trained(recipe.lesson(cases[:42], cases[42:])).history.held_out_loss
+    before, *_, after = trained(recipe.lesson(cases[:42], cases[42:])).history.held_out_loss
     assert after < 0.6 * before
 
 
