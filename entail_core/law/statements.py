@@ -71,7 +71,8 @@ def statements(found: Found) -> Iterator[tuple[Citation, str]]:
     if not any(citation.is_a_use for citation in cut):
         return
     edges = [0, *(edge for citation in cut for edge in (citation.start, citation.end)), len(found.text)]
-    masked = _SLOT.join(found.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    text = found.text.replace(_SLOT[-1], " ")
+    masked = _SLOT.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     lines = masked.split("\n")
     sentences = [_Sentence(text, number) for number, line in enumerate(lines) for text in _sentences(line)]
     waiting = iter(cut)

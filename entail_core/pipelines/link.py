@@ -49,8 +49,8 @@ def link(
     run = RunFolder(out)
     progress("Listing decisions", 0, None)
     corpus_files, new_files = list_files(corpus, run.location), list_files(new, run.location)
-    if not (run.record or new_files):
-        raise InputError(f"{Location.of(new[0])} holds no files")
+    if not (run.is_complete or new_files or corpus_files):
+        raise InputError(f"{Location.of(new[0])} and the corpus hold no files")
     get_model = cache(lambda: load_model(model))
     if overwrite or not run.record:
         get_model()  # A wrong name must fail before the folder is bound to it.

@@ -163,7 +163,7 @@ def test_ranges_and_lists(ranges, shortened):
 PIECES = [
     *(written for written, _ in FORMS),
     RULE,
-    *"( ) [ ] ; : . , ibid see Birch supra at para. 7 “ ” \n \ue010".split(" "),
+    *"( ) [ ] ; : . , ibid see Birch supra at para. 7 “ ” \n Cite\ue010".split(" "),
 ]
 
 

@@ -47,7 +47,7 @@ class Nights:
         files = [file for file in self.out.rglob("*") if file.is_file()]
         readers = {
             ".zst": lambda file: pa.input_stream(file).read().decode(),
-            ".parquet": lambda file: pd.read_parquet(file).to_json(),
+            ".parquet": lambda file: pd.read_parquet(file).to_json(date_format="iso"),
         }
         return " ".join(readers.get(file.suffix, Path.read_text)(file) for file in files)
 
@@ -224,6 +224,12 @@ def test_an_overlapping_run_another_model_and_another_job_are_refused(nights, en
     nights.run("--overwrite", model="default")
     assert len(nights.links) == 5
     assert nights.links["confidence"].max() <= 1
+
+
+def test_a_corpus_can_be_indexed_before_anything_is_new(nights):
+    (nights.new / "dogwood.txt").unlink()
+    assert "No new links. The index holds 3 decisions." in nights.run()
+    assert len(nights.links) == 0
 
 
 def test_a_bad_file_is_reported_once_and_stays_listed(nights):
