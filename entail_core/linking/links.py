@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from entail_core.run_folder import LINKS, read_parquet, write_parquet
 from entail_core.storage import Location
 
-_FILE_COUNT = 64
+_FILES = [f"{LINKS}/part-{number:02}.parquet" for number in range(64)]
 
 SCHEMA = pa.schema(
     {
@@ -30,7 +30,7 @@ SCHEMA = pa.schema(
 
 
 def file_for(citing: str) -> str:
-    return f"{LINKS}/part-{zlib.crc32(citing.encode()) % _FILE_COUNT:02}.parquet"
+    return _FILES[zlib.crc32(citing.encode()) % len(_FILES)]
 
 
 class Links:
@@ -39,7 +39,7 @@ class Links:
 
     def files(self) -> list[str]:
         present = {f"{LINKS}/{entry.name}" for entry in (self._out / LINKS).children()}
-        return [name for n in range(_FILE_COUNT) if (name := f"{LINKS}/part-{n:02}.parquet") in present]
+        return [name for name in _FILES if name in present]
 
     def rows_of(self, citing: str) -> list[dict[str, Any]]:
         file = self._out / file_for(citing)

@@ -31,6 +31,8 @@ from entail_core.pipelines.session import ray_session
 from entail_core.run_folder import INDEX, LINK, LOG, REJECTED, WORK, RunFolder, format_rejected, read_parquet
 from entail_core.storage import Location, PathLike, without_secrets
 
+_DECISIONS_A_TASK = 4
+
 
 def link(
     new: Sequence[PathLike],
@@ -107,18 +109,19 @@ class _Night:
         work = self._out / WORK / uuid.uuid4().hex
         catalog = share(self._update.catalog, work)
         earlier = None if self._afresh else Links(self._out)
+        by_file = sorted(citing, key=lambda each: file_for(each.citation))
         tasks = [
             LinkDecisions(own, self._index, catalog, earlier, model, self.time, work / f"{number}.parquet")
-            for number, own in enumerate(in_tasks(sorted(citing, key=lambda each: file_for(each.citation))))
+            for number, own in enumerate(in_tasks(by_file, _DECISIONS_A_TASK))
         ]
         pool = Pool.plan(min(workers or len(tasks), len(tasks))) if model.uses_encoder else None
         done = 0
-        for task, statuses, seconds in scoring.run([[task] for task in tasks], pool):
-            for listing in task.citing:
-                self._staged[file_for(listing.citation)].add(task.file)
-            self.statuses += statuses
-            self.seconds += seconds
-            done += len(task.citing)
+        for linked in scoring.run([[task] for task in tasks], pool):
+            for citation in linked.citing:
+                self._staged[file_for(citation)].add(linked.file)
+            self.statuses += linked.statuses
+            self.seconds += linked.seconds
+            done += len(linked.citing)
             progress("Linking", done, len(citing))
 
     def commit(self, replaced: set[str], thorough: bool) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -29,6 +29,16 @@ _UNCHANGED_IF_EQUAL = ("citing_paragraph", "fragment", "cited", "pinpoint", "cit
 class _Rows(scoring.Batch):
     rows: list[dict[str, Any]] = field(default_factory=list)
     """Those without a status are scored, each as the sheet whose case id is its index here."""
+
+
+class Linked(NamedTuple):
+    """What the driver learns of a task."""
+
+    citing: list[str]
+    file: Location
+    statuses: Counter[str]
+    """Of the rows that are new."""
+    seconds: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -58,8 +68,7 @@ class LinkDecisions:
         batch.sheets.sort(key=lambda sheet: sheet.case.cited or "")
         return batch
 
-    def reduce(self, batch: scoring.Batch) -> tuple["LinkDecisions", Counter[str], Counter[str]]:
-        """Returns the statuses of the rows that are new, and the time by stage."""
+    def reduce(self, batch: scoring.Batch) -> Linked:
         assert isinstance(batch, _Rows)
         with batch.timing("reduce"):
             for scored in self.model.decide(batch.sheets):
@@ -67,7 +76,7 @@ class LinkDecisions:
                 row.update(judge(scored, row["pinpoint"], self.model.is_calibrated)._asdict())
             write_parquet(pa.Table.from_pylist(batch.rows, SCHEMA), self.file)
         statuses = Counter(str(row["status"]) for row in batch.rows if row["scored_at"] == self.tonight)
-        return self, statuses, batch.seconds
+        return Linked([each.citation for each in self.citing], self.file, statuses, batch.seconds)
 
     def _add(
         self,

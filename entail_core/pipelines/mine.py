@@ -20,7 +20,6 @@ from entail_core.pipelines import scoring
 from entail_core.pipelines.indexing import in_tasks, read_files, share, shared_catalog
 from entail_core.pipelines.session import ray_session
 from entail_core.run_folder import LOG, MINED, REJECTED, WORK, RunFolder, format_rejected, write_parquet
-from entail_core.signals.base import Step
 from entail_core.storage import Location, PathLike
 
 _DECISIONS_A_FILE = 32
@@ -53,14 +52,14 @@ def mine(
                     catalog.add(listing, is_fresh=True)
             usable = [each for each in catalog if each.is_english and _is_in_time(each, until)]
             shared = share(catalog, work / uuid.uuid4().hex)
-            tasks = in_tasks(sorted(usable), _DECISIONS_A_FILE)
-            parts = [
-                [_Mine(index, shared, own, until, work, f"{MINED}/part-{n:05}.parquet")] for n, own in enumerate(tasks)
+            tasks = [
+                _Mine(index, shared, own, until, work, f"{MINED}/part-{number:05}.parquet")
+                for number, own in enumerate(in_tasks(sorted(usable), _DECISIONS_A_FILE))
             ]
             counts: dict[str, int] = {}
-            for name, count in scoring.run(parts, None) if parts else ():
+            for name, count in scoring.run_tasks(tasks):
                 counts[name] = count
-                progress("Mining", len(counts), len(parts))
+                progress("Mining", len(counts), len(tasks))
         if not any(counts.values()):
             (run.location / WORK).delete_folder()
             why = f"; {rejected[0].path}: {rejected[0].reason}" if rejected else ""
@@ -88,12 +87,8 @@ class _Mine:
     until: int | None
     work: Location
     name: str
-    steps: Sequence[Step] = ()
 
-    def read(self) -> scoring.Batch:
-        return scoring.Batch([])
-
-    def reduce(self, batch: scoring.Batch) -> tuple[str, int]:
+    def __call__(self) -> tuple[str, int]:
         # In order of cited decision, so that compression meets a decision's copies together.
         cases = sorted((case for each in self.citing for case in self._cases(each)), key=lambda case: case.cited or "")
         write_parquet(pa.Table.from_pylist(list(map(as_row, cases)), CASE_SCHEMA), self.work / self.name)

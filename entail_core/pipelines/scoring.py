@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 import ray.data
@@ -24,6 +24,8 @@ from entail_core.signals.base import Sheet, Step
 
 Progress = Callable[[str, int, int | None], None]
 """Takes what is being done, how much is done, and out of how much if that is known."""
+
+T = TypeVar("T")
 
 _RETRIES = 3
 _SHARDS_IN_A_GPU_BATCH = 8
@@ -64,6 +66,8 @@ class _InFlight:
 
 def run(parts: Sequence[Iterable[Work]], pool: Pool | None) -> Iterator[Any]:
     """Yield each shard's reduced result as it is ready. `pool` is None where no step uses an encoder."""
+    if not parts:
+        return
     _configure()
     task: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": 1, "max_retries": _RETRIES}
     # Stages that ask for different resources are not fused. This one must stay apart, as it may be a single task.
@@ -88,6 +92,23 @@ def run(parts: Sequence[Iterable[Work]], pool: Pool | None) -> Iterator[Any]:
             if isinstance(result, EntailError):
                 raise result
             yield result
+
+
+def run_tasks(tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
+    """Work that scores nothing, with the pipeline's retries and errors. Results come as they are ready."""
+    return run([[_Task(task)] for task in tasks], None)
+
+
+@dataclass(frozen=True)
+class _Task:
+    call: Callable[[], Any]
+    steps: Sequence[Step] = ()
+
+    def read(self) -> Batch:
+        return Batch([])
+
+    def reduce(self, batch: Batch) -> Any:
+        return self.call()
 
 
 def _configure() -> None:
