@@ -1,32 +1,32 @@
-"""Where a transformer's files are, and what its config says. Light enough for the driver: no torch."""
+"""Where a transformer's files are. Light enough for the driver: no torch."""
 
 import hashlib
-import json
 import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from entail_core.digest import digest
+from entail_core.encoder.model_files import DELTA_FILE, ModelFiles
 from entail_core.errors import ModelError, first_line
 from entail_core.storage import Location, PathLike
 
+SHIPPED = Path(__file__).parent.parent / "weights"
 # Pickled weights and Python files are never fetched or copied.
-_SAFE_FILES = ("*.json", "*.txt", "*.model", "model*.safetensors")
+_SAFE_FILES = ("*.json", "*.txt", "*.model", "model*.safetensors", DELTA_FILE)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_POSITIVE_LABELS = {"entailment", "entails", "entailed", "relevant", "supports", "positive", "true", "yes"}
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(ModelFiles):
     """A transformer on the Hugging Face hub or in a folder. Any worker can get its files from this."""
 
-    name: str
     digest: str
     """Of the files, so that a changed model is never taken for the old one."""
     location: Location | None = None
     revision: str | None = None
+    has_shipped_delta: bool = False
+    """Whether this package's own fine-tuning is added to the weights."""
 
     @classmethod
     def find(cls, source: PathLike | Location) -> "Checkpoint":
@@ -39,9 +39,10 @@ class Checkpoint:
         raise ModelError(f"no model at {location}: give a folder, or a hub name such as owner/model")
 
     @classmethod
-    def from_hub(cls, name: str) -> "Checkpoint":
-        folder = _hub_folder(name, None)
-        return cls(name, _files_digest(Location.of(folder)), revision=folder.name)._checked()
+    def from_hub(cls, name: str, revision: str | None = None, has_shipped_delta: bool = False) -> "Checkpoint":
+        folder = _hub_folder(name, revision)
+        files = _files_digest(Location.of(folder), *[Location.of(SHIPPED / DELTA_FILE)] * has_shipped_delta)
+        return cls(name, files, None, folder.name, has_shipped_delta)._checked()
 
     def _checked(self) -> "Checkpoint":
         if not _is_whole(self.folder):
@@ -59,63 +60,14 @@ class Checkpoint:
             return Path(self.location.path)
         return _local_copy(self.location, self.digest)
 
-    def read_json(self, name: str) -> dict[str, Any]:
-        """One of the model's JSON files; empty where it has none of that name."""
-        path = self.folder / name
-        try:
-            return dict(json.loads(path.read_bytes())) if path.exists() else {}
-        except (TypeError, ValueError) as error:
-            raise ModelError(f"{path} is damaged: {first_line(error)}") from error
-
     @property
-    def config(self) -> dict[str, Any]:
-        return self.read_json("config.json")
-
-    @property
-    def is_classifier(self) -> bool:
-        return any(name.endswith("ForSequenceClassification") for name in self.config.get("architectures") or ())
-
-    @property
-    def labels(self) -> list[str]:
-        """The head's outputs in order. A model without a head gets two when it is fine-tuned."""
-        names = self.config.get("id2label") if self.is_classifier else None
-        return [names[key].lower() for key in sorted(names, key=int)] if names else ["label_0", "label_1"]
-
-    @property
-    def positive_output(self) -> int:
-        labels = self.labels
-        named = [index for index, label in enumerate(labels) if label in _POSITIVE_LABELS]
-        if len(named) == 1:
-            return named[0]
-        if len(labels) == 1 or labels in (["label_0", "label_1"], ["0", "1"]):
-            return len(labels) - 1
-        raise ModelError(
-            f"cannot tell which output of {self.name} means entailment ({', '.join(labels)}): "
-            "name it 'entailment' under id2label in config.json"
-        )
-
-    @property
-    def paragraph_first(self) -> bool:
-        """An NLI model takes the paragraph first, as its premise; a reranker takes the fragment first."""
-        return self.labels[self.positive_output].startswith("entail")
-
-    @property
-    def max_tokens(self) -> int:
-        config = self.config
-        # RoBERTa's family spends its first two positions on padding.
-        reserved = 2 if re.search("roberta|camembert|mpnet", config.get("model_type", "")) else 0
-        positions = config.get("max_position_embeddings", 512 + reserved) - reserved
-        return int(min(positions, self.read_json("tokenizer_config.json").get("model_max_length", positions)))
-
-    def require_classifier(self) -> "Checkpoint":
-        """Fail now, on the driver, if this model cannot score pairs as it is."""
-        if not self.is_classifier:
-            raise ModelError(f"{self.name} has no classification head, so its scores would be random")
-        _ = self.positive_output
-        return self
+    def delta_file(self) -> Path | None:
+        return SHIPPED / DELTA_FILE if self.has_shipped_delta else super().delta_file
 
     def copy_to(self, target: Location, weights: bool = True) -> None:
         _copy_model(Location.of(self.folder), target, weights)
+        if weights and self.has_shipped_delta:
+            Location.of(SHIPPED / DELTA_FILE).copy_to(target / DELTA_FILE)
 
 
 def _model_files(folder: Location) -> list[str]:
@@ -130,15 +82,15 @@ def _copy_model(source: Location, target: Location, weights: bool = True) -> Non
             (source / name).copy_to(target / name)
 
 
-def _files_digest(folder: Location) -> str:
+def _files_digest(folder: Location, *others: Location) -> str:
     hashes = []
-    for name in _model_files(folder):
-        with (folder / name).open() as stream:
+    for file in [*(folder / name for name in _model_files(folder)), *others]:
+        with file.open() as stream:
             hashed = hashlib.sha256()
             while block := stream.read(1 << 22):
                 hashed.update(block)
         hashes.append(hashed.hexdigest())
-    return digest(*hashes)
+    return digest(*sorted(hashes))
 
 
 def _is_whole(folder: Path) -> bool:

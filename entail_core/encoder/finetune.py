@@ -3,10 +3,10 @@
 import json
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,16 +14,16 @@ from safetensors.torch import load_file, save_file
 from torch import distributed
 from torch.nn import functional
 
-from entail_core.encoder.hardware import best_dtype, token_budget
+from entail_core.encoder.hardware import Budget, best_dtype, token_budget
 from entail_core.encoder.inference import load, log_odds
-from entail_core.encoder.lesson import HISTORY_FILE, Example, Lesson, Sample
+from entail_core.encoder.lesson import HISTORY_FILE, Lesson, Sample
 from entail_core.encoder.tokens import Tokens
 from entail_core.errors import ModelError
 from entail_core.storage import Location
 
 _WARM_UP_SHARE = 0.1
 _WEIGHT_DECAY = 0.01
-_CHECKPOINT_STEPS = 500
+_CHECKPOINT_STEPS = {"cpu": 100, "cuda": 1_000}
 _STATE_FILE = "state.safetensors"
 
 
@@ -34,6 +34,13 @@ class History:
     """Before training, and after each epoch."""
     started: float = field(default_factory=time.time)
     ended: float = 0.0
+    workers: list[str] = field(default_factory=list)
+    """Where the first worker ran, at each start."""
+
+
+class _List(NamedTuple):
+    inputs: list[Tokens]
+    labels: list[bool]
 
 
 class Trainer:
@@ -44,15 +51,18 @@ class Trainer:
         torch.manual_seed(lesson.tuning.seed)  # A new head must start the same on every worker.
         self.tokenizer, self.network = load(lesson.checkpoint, "classifier", device)
         self.positive = lesson.checkpoint.positive_output
-        self.dtype = best_dtype(device)
+        self.dtype, self.budget = best_dtype(device), Budget(token_budget(device, training=True))
         parallel = distributed.is_initialized()
         self.rank, self.workers = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
         self.history = History()
-        self.steps_an_epoch = math.ceil(len(lesson.taught.examples) / lesson.tuning.batch_size)
+        lists, pairs = len(lesson.taught.lists), len(lesson.taught.examples)
+        self.lists_a_step = max(1, round(lesson.tuning.batch_size * lists / pairs))
+        self.steps_an_epoch = math.ceil(lists / self.lists_a_step)
         self.total_steps = self.steps_an_epoch * lesson.tuning.epochs
 
-        parameters = list(self.network.parameters())
-        if not lesson.checkpoint.is_classifier:
+        self.network.word_vectors.requires_grad_(not lesson.listwise)
+        parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+        if not lesson.checkpoint.has_head:
             self._start_at_the_base_rate(parameters)
         # One buffer behind all gradients makes zeroing, summing over workers and clipping one call each.
         self.gradient = torch.zeros(sum(p.numel() for p in parameters), device=device)
@@ -71,18 +81,17 @@ class Trainer:
     def run(self, at_checkpoint: Callable[[], None] = lambda: None) -> None:
         """Train to the end. `at_checkpoint` is called after each epoch, and at intervals inside a long one."""
         tuning = self.lesson.tuning
-        inputs, labels = self._encode(self.lesson.taught.examples)
+        lists = self._encode(self.lesson.taught)
         if not self.history.steps:
             self._measure_held_out()
         while not self.is_done:
             epoch, step = divmod(self.history.steps, self.steps_an_epoch)
-            order = np.random.default_rng([tuning.seed, epoch]).permutation(len(inputs))
-            batch = order[step * tuning.batch_size : (step + 1) * tuning.batch_size]
-            own = batch[self.rank :: self.workers]
-            self._step([inputs[index] for index in own], labels[own], len(batch))
+            order = np.random.default_rng([tuning.seed, epoch]).permutation(len(lists))
+            batch = order[step * self.lists_a_step : (step + 1) * self.lists_a_step]
+            self._step([lists[index] for index in batch[self.rank :: self.workers]], len(batch))
             if ends_epoch := step + 1 == self.steps_an_epoch:
                 self._measure_held_out()
-            if ends_epoch or self.history.steps % _CHECKPOINT_STEPS == 0:
+            if ends_epoch or self.history.steps % _CHECKPOINT_STEPS[self.network.device.type] == 0:
                 at_checkpoint()
 
     def save(self, folder: Path) -> None:
@@ -118,15 +127,17 @@ class Trainer:
         for bias in [parameter for parameter in parameters if parameter.shape == (2,)][-1:]:
             bias.data[self.positive] = base_rate
 
-    def _step(self, inputs: list[Tokens], labels: torch.Tensor, batch_size: int) -> None:
+    def _step(self, lists: list[_List], batch_size: int) -> None:
         step, tuning = self.history.steps, self.lesson.tuning
-        torch.manual_seed(int(np.random.SeedSequence([tuning.seed, step, self.rank]).generate_state(1)[0]))
-        self.network.train()
-        self.gradient.zero_()
-        for part in self.network.batches(inputs, token_budget(self.network.device, training=True)) if inputs else ():
-            with self._mixed_precision():
-                logits = self.network([inputs[index] for index in part])
-            (self._loss(logits, labels[part], self.lesson.taught) / batch_size).backward()
+
+        def find_gradient(budget: int) -> None:
+            torch.manual_seed(int(np.random.SeedSequence([tuning.seed, step, self.rank]).generate_state(1)[0]))
+            self.network.train(not self.lesson.listwise)
+            self.gradient.zero_()
+            for part in _parts(lists, budget):
+                (self._loss(part, self.lesson.taught, budget) / batch_size).backward()
+
+        self.budget.fitted(find_gradient)
         if self.workers > 1:
             distributed.all_reduce(self.gradient)
         norm = float(self.gradient.dot(self.gradient).sqrt())
@@ -140,23 +151,44 @@ class Trainer:
         self.optimizer.step()
         self.history.steps += 1
 
-    def _loss(self, logits: torch.Tensor, labels: torch.Tensor, sample: Sample) -> torch.Tensor:
+    def _loss(self, lists: Sequence[_List], sample: Sample, budget: int) -> torch.Tensor:
+        with torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+            logits = self.network.run([tokens for each in lists for tokens in each.inputs], budget)
         odds = log_odds(logits.float(), self.positive) + sample.log_odds_raised
-        return functional.binary_cross_entropy_with_logits(odds, labels.to(odds.device), reduction="sum")
+        labels = torch.tensor([label for each in lists for label in each.labels], dtype=odds.dtype, device=odds.device)
+        if not self.lesson.listwise:
+            return functional.binary_cross_entropy_with_logits(odds, labels, reduction="sum")
+        sizes = [len(each.labels) for each in lists]
+        pairs = zip(odds.split(sizes), labels.split(sizes), strict=True)
+        return torch.stack([functional.cross_entropy(own, right / right.sum()) for own, right in pairs]).sum()
 
     def _measure_held_out(self) -> None:
         held_out = self.lesson.held_out
-        if held_out.examples and self.rank == 0:
-            inputs, labels = self._encode(held_out.examples)
-            with self._mixed_precision():
-                logits = self.network.eval().infer(inputs, token_budget(self.network.device))
-            self.history.held_out_loss.append(float(self._loss(logits, labels, held_out)) / len(inputs))
+        if held_out.lists and self.rank == 0:
+            lists = self._encode(held_out)
+            self.network.eval()
+            with torch.no_grad():
+                loss = self.budget.fitted(lambda budget: self._loss(lists, held_out, budget))
+            self.history.held_out_loss.append(float(loss) / len(lists))
 
-    def _mixed_precision(self) -> torch.autocast:
-        return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
-
-    def _encode(self, examples: Sequence[Example]) -> tuple[list[Tokens], torch.Tensor]:
-        ids = self.tokenizer.encode(text for example in examples for text in (example.fragment, example.text))
+    def _encode(self, sample: Sample) -> list[_List]:
+        ids = self.tokenizer.encode(text for example in sample.examples for text in (example.fragment, example.text))
         fit = self.tokenizer.truncated if self.lesson.truncates else self.tokenizer.best_window
-        inputs = [fit(ids[example.fragment], ids[example.text], self.lesson.max_tokens) for example in examples]
-        return inputs, torch.tensor([float(example.entails) for example in examples])
+        return [
+            _List([fit(ids[e.fragment], ids[e.text], self.lesson.max_tokens) for e in own], [e.entails for e in own])
+            for own in sample.lists
+        ]
+
+
+def _parts(lists: list[_List], budget: int) -> Iterator[list[_List]]:
+    """Whole lists, as many as one backward pass has memory for. Like lengths go together, to save padding."""
+    part: list[_List] = []
+    used = 0
+    for size, each in sorted((sum(len(tokens.ids) for tokens in each.inputs), each) for each in lists):
+        if part and used + size > budget:
+            yield part
+            part, used = [], 0
+        part.append(each)
+        used += size
+    if part:
+        yield part

@@ -17,7 +17,7 @@ HISTORY_FILE = "training.log"
 
 
 class Tuning(Settings):
-    """The papers give no values, so the first three are those of BERT's own fine-tuning script."""
+    """The papers give no values, so the first three are those of BERT's own script. A method may have its own."""
 
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 2e-5
@@ -51,9 +51,14 @@ class Example(NamedTuple):
 
 
 class Sample(NamedTuple):
-    examples: Sequence[Example] = ()
+    lists: Sequence[Sequence[Example]] = ()
+    """Examples that are taught together: a case's candidates, or one pair."""
     log_odds_raised: float = 0.0
     """By sampling. It is added inside the loss, so that the model learns probabilities for unsampled data."""
+
+    @property
+    def examples(self) -> list[Example]:
+        return [example for own in self.lists for example in own]
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,10 @@ class Lesson:
     max_tokens: int = 512
     truncates: bool = False
     """Whether a pair that is too long loses its end, or is taught by its best window."""
+    listwise: bool = False
+    """Whether a list's examples compete under a softmax. Such a lesson has no dropout, and keeps the word vectors."""
 
     @property
     def fingerprint(self) -> str:
-        settings = (self.tuning.model_dump_json(), self.max_tokens, self.truncates)
+        settings = (self.tuning.model_dump_json(), self.max_tokens, self.truncates, self.listwise)
         return digest(self.checkpoint.digest, *settings, self.taught, self.held_out)

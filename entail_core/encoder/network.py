@@ -7,6 +7,7 @@ from typing import Literal
 
 import torch
 
+from entail_core.encoder.hardware import across_cores
 from entail_core.encoder.tokens import Tokens
 
 Head = Literal["classifier", "mean", "first"]
@@ -26,16 +27,40 @@ class Network(torch.nn.Module, ABC):
     def save(self, folder: Path) -> None:
         """Write config and weights as transformers does."""
 
+    @property
+    @abstractmethod
+    def word_vectors(self) -> torch.nn.Module: ...
+
+    @abstractmethod
+    def stored_weights(self) -> dict[str, torch.Tensor]:
+        """The live tensors, under transformers' names."""
+
     def lower_precision(self, dtype: torch.dtype) -> None:
         self.to(dtype)
+
+    def tune_for_inference(self, sample: Sequence[Tokens]) -> None:
+        """Swap in quicker parts that cannot be trained or saved. With a `sample`, some may work in int8."""
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    @torch.inference_mode()
-    def infer(self, inputs: Sequence[Tokens], token_budget: int) -> torch.Tensor:
-        """`forward` in batches. The rows come back in the inputs' order, in fp32 on the CPU."""
+    def run(self, inputs: Sequence[Tokens], token_budget: int) -> torch.Tensor:
+        """`forward` in batches. The rows come back in the inputs' order."""
         batches = list(self.batches(inputs, token_budget))
-        rows = torch.cat([self([inputs[index] for index in batch]) for batch in batches]).float().cpu()
-        return rows[torch.tensor([index for batch in batches for index in batch]).argsort()]
+        return _in_order([self([inputs[index] for index in batch]) for batch in batches], batches)
+
+    def infer(self, inputs: Sequence[Tokens], token_budget: int) -> torch.Tensor:
+        """`run` without gradients, giving fp32 on the CPU."""
+        batches = list(self.batches(inputs, token_budget))
+
+        @torch.inference_mode()
+        def forward(batch: list[int]) -> torch.Tensor:
+            return self([inputs[index] for index in batch])
+
+        rows = across_cores(forward, batches) if self.device.type == "cpu" else list(map(forward, batches))
+        return _in_order(rows, batches).float().cpu()
+
+
+def _in_order(rows: list[torch.Tensor], batches: list[list[int]]) -> torch.Tensor:
+    return torch.cat(rows)[torch.tensor([index for batch in batches for index in batch]).argsort()]

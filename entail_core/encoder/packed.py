@@ -5,7 +5,6 @@ It reads and writes transformers' files, but does not import that library, which
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,12 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from torch.nn import functional
 
-from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.attention import Layout, slot_size
+from entail_core.encoder.hardware import has_onednn
+from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head, Network
+from entail_core.encoder.projections import Int8Projection, OneDnnProjection, Projection
 from entail_core.encoder.tokens import Tokens
 from entail_core.errors import ModelError
 
@@ -26,9 +27,7 @@ _STORED_NAMES = {
     "types": "bert.embeddings.token_type_embeddings",
     "norm": "bert.embeddings.LayerNorm",
     "layers": "bert.encoder.layer",
-    "query": "attention.self.query",
-    "key": "attention.self.key",
-    "value": "attention.self.value",
+    "attention": "attention.self.{}",
     "mix": "attention.output.dense",
     "mix_norm": "attention.output.LayerNorm",
     "widen": "intermediate.dense",
@@ -40,7 +39,7 @@ _STORED_NAMES = {
 
 class PackedBert(Network):
     @staticmethod
-    def supports(checkpoint: Checkpoint) -> bool:
+    def supports(checkpoint: ModelFiles) -> bool:
         config = checkpoint.config
         return (
             config.get("model_type") == "bert"
@@ -50,7 +49,7 @@ class PackedBert(Network):
             and (checkpoint.folder / "model.safetensors").exists()
         )
 
-    def __init__(self, checkpoint: Checkpoint, head: Head) -> None:
+    def __init__(self, checkpoint: ModelFiles, head: Head) -> None:
         super().__init__()
         self.config = config = checkpoint.config
         self.head = head
@@ -61,45 +60,75 @@ class PackedBert(Network):
         self.types = _embedding(config["type_vocab_size"], width)
         self.norm = _layer_norm(config)
         self.dropout = nn.Dropout(config.get("hidden_dropout_prob", 0.1))
-        self.layers = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
+        self.layers: Any = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
         if head == "classifier":
             self.pooler = nn.Linear(width, width)
             self.classifier = nn.Linear(width, len(checkpoint.labels))
         self._load(checkpoint)
 
     def forward(self, batch: Sequence[Tokens]) -> Tensor:
-        lengths = [len(tokens.ids) for tokens in batch]
-        states = self.words(self._flat([tokens.ids for tokens in batch]))
-        states = states + self.types(self._flat([tokens.types for tokens in batch]))
-        states = self.dropout(self.norm(states + self.positions(self._flat([range(n) for n in lengths]))))
-        offsets = torch.tensor([0, *accumulate(lengths)], dtype=torch.int32, device=self.device)
+        layout = Layout([len(tokens.ids) for tokens in batch], self.device, self.norm.weight.dtype)
+        states = self.words(layout.pack(tokens.ids for tokens in batch))
+        states = states + self.types(layout.pack(tokens.types for tokens in batch))
+        states = self.dropout(self.norm(states + self.positions(layout.pack(map(np.arange, layout.lengths)))))
         for layer in self.layers:
             # Only the first token's vector is read, so the last layer need not compute the others.
-            states = layer(states, lengths, offsets, first_only=self.head != "mean" and layer is self.layers[-1])
+            states = layer(states, layout, first_only=self.head != "mean" and layer is self.layers[-1])
         if self.head == "mean":
-            return torch.stack([sequence.float().mean(0) for sequence in states.split(lengths)])
+            return layout.means(states)
         if self.head == "first":
             return states
-        return self.classifier(self.dropout(torch.tanh(self.pooler(states.float()))))
+        return self.classifier(self.dropout(torch.tanh(self.pooler(states.to(self.pooler.weight.dtype)))))
 
     def batches(self, inputs: Sequence[Tokens], token_budget: int) -> Iterator[list[int]]:
         batch: list[int] = []
-        used = 0
+        used, device = 0, self.device
         for index, tokens in enumerate(inputs):
-            if batch and used + len(tokens.ids) > token_budget:
+            size = slot_size(len(tokens.ids), device)
+            if batch and used + size > token_budget:
                 yield batch
                 batch, used = [], 0
             batch.append(index)
-            used += len(tokens.ids)
+            used += size
         yield batch
 
     def lower_precision(self, dtype: torch.dtype) -> None:
-        """The head stays in fp32: bf16 logits are so coarse that candidates would tie."""
-        for part in (self.words, self.positions, self.types, self.norm, self.layers):
-            part.to(dtype)
+        """The head works in fp64. In bf16 candidates would tie, and in fp32 the batch's size would break ties."""
+        for name, part in self.named_children():
+            part.to(torch.float64 if name in ("pooler", "classifier") else dtype)
+
+    def tune_for_inference(self, sample: Sequence[Tokens]) -> None:
+        if self.device.type != "cpu" or not has_onednn():
+            return
+        # The last layer's own projections see too few tokens to gain, or to be measured.
+        normed = [layer.attention for layer in self.layers] + [layer.widen for layer in self.layers[:-1]]
+        seen: dict[nn.Module, Tensor] = {}
+        if sample:
+            hooks = [
+                each.register_forward_pre_hook(lambda part, given: seen.update({part: given[0]})) for each in normed
+            ]
+            with torch.no_grad():
+                self(sample)
+            for hook in hooks:
+                hook.remove()
+        for layer in self.layers:
+            for name, part in list(layer.named_children()):
+                if isinstance(part, Projection):
+                    setattr(layer, name, Int8Projection(part, seen[part]) if part in seen else OneDnnProjection(part))
+
+    @property
+    def word_vectors(self) -> nn.Module:
+        return self.words
+
+    def stored_weights(self) -> dict[str, Tensor]:
+        return {
+            stored: part
+            for name, tensor in self.state_dict().items()
+            for stored, part in zip(_stored_names(name), tensor.chunk(len(_stored_names(name))), strict=True)
+        }
 
     def save(self, folder: Path) -> None:
-        weights = {_stored_name(name): tensor.contiguous().cpu() for name, tensor in self.state_dict().items()}
+        weights = {name: tensor.cpu().clone() for name, tensor in self.stored_weights().items()}
         save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
         config = dict(self.config)
         if config.get("architectures") != ["BertForSequenceClassification"]:
@@ -107,10 +136,7 @@ class PackedBert(Network):
             config.pop("label2id", None)
         (folder / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
 
-    def _flat(self, sequences: Sequence[Sequence[int]]) -> Tensor:
-        return torch.from_numpy(np.fromiter(chain.from_iterable(sequences), np.int64)).to(self.device)
-
-    def _load(self, checkpoint: Checkpoint) -> None:
+    def _load(self, checkpoint: ModelFiles) -> None:
         # Older files say gamma and beta, and files without a head lack the "bert." prefix.
         stored = {
             name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
@@ -118,13 +144,13 @@ class PackedBert(Network):
         }
         weights = {}
         for name, fresh in self.state_dict().items():
-            tensor = stored.get(_stored_name(name).removeprefix("bert."))
-            if tensor is not None and tensor.shape == fresh.shape:
-                weights[name] = tensor.float()
+            parts = [stored.get(each.removeprefix("bert."), torch.empty(0)) for each in _stored_names(name)]
+            if all(part.shape == (len(fresh) // len(parts), *fresh.shape[1:]) for part in parts):
+                weights[name] = (torch.cat(parts) if parts[1:] else parts[0]).float()
             elif not checkpoint.is_classifier and name.startswith(("classifier", "pooler")):
                 weights[name] = fresh.normal_(std=0.02) if fresh.ndim == 2 else fresh.zero_()
             else:
-                raise ModelError(f"the weights of {checkpoint.name} do not fit its config, at {_stored_name(name)}")
+                raise ModelError(f"the weights of {checkpoint.name} do not fit its config, at {_stored_names(name)[0]}")
         self.load_state_dict(weights, assign=True)
 
 
@@ -133,41 +159,19 @@ class _Layer(nn.Module):
         super().__init__()
         width, inner = config["hidden_size"], config["intermediate_size"]
         self.heads = config["num_attention_heads"]
-        self.query, self.key, self.value, self.mix = (nn.Linear(width, width, device="meta") for _ in range(4))
-        self.widen = nn.Linear(width, inner, device="meta")
-        self.narrow = nn.Linear(inner, width, device="meta")
+        self.attention = Projection(width, 3 * width)
+        self.mix = Projection(width, width)
+        self.widen = Projection(width, inner, gelu=True)
+        self.narrow = Projection(inner, width)
         self.mix_norm, self.narrow_norm = _layer_norm(config), _layer_norm(config)
         self.dropout = nn.Dropout(config.get("hidden_dropout_prob", 0.1))
 
-    def forward(self, states: Tensor, lengths: list[int], offsets: Tensor, first_only: bool) -> Tensor:
-        key, value = (part(states).unflatten(1, (self.heads, -1)) for part in (self.key, self.value))
+    def forward(self, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
+        attended = layout.attend(self.attention(states).unflatten(1, (3, self.heads, -1)), first_only).flatten(1)
         if first_only:
-            states = states[offsets[:-1]]
-        query = self.query(states).unflatten(1, (self.heads, -1))
-        attended = _attend(query, key, value, lengths, offsets, first_only).flatten(1)
+            states = states[layout.offsets[:-1]]
         states = self.mix_norm(states + self.dropout(self.mix(attended)))
-        return self.narrow_norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states)))))
-
-
-def _attend(query: Tensor, key: Tensor, value: Tensor, lengths: list[int], offsets: Tensor, first_only: bool) -> Tensor:
-    """Attention within each sequence. Tensors are (token, head, feature)."""
-    query_lengths = [1] * len(lengths) if first_only else lengths
-    if query.is_cuda and query.dtype == torch.bfloat16:
-        from torch.nn.attention.varlen import varlen_attn
-
-        query_offsets = torch.arange(len(offsets), dtype=torch.int32, device=query.device) if first_only else offsets
-        attended = varlen_attn(query, key, value, query_offsets, offsets, max(query_lengths), max(lengths))
-        assert isinstance(attended, Tensor)
-        return attended
-    queries, keys, values = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
-    sequences = zip(queries.split(query_lengths, 2), keys.split(lengths, 2), values.split(lengths, 2), strict=True)
-    # On a CPU the fused kernel's backward pass is several times slower than that of plain products.
-    attention = _plain_attention if query.requires_grad else functional.scaled_dot_product_attention
-    return torch.cat([attention(*parts)[0].transpose(0, 1) for parts in sequences])
-
-
-def _plain_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    return torch.softmax(query * query.shape[-1] ** -0.5 @ key.transpose(2, 3), dim=-1) @ value
+        return self.narrow_norm(states + self.dropout(self.narrow(self.widen(states))))
 
 
 def _embedding(count: int, width: int, sparse: bool = False) -> nn.Embedding:
@@ -178,5 +182,7 @@ def _layer_norm(config: dict[str, Any]) -> nn.LayerNorm:
     return nn.LayerNorm(config["hidden_size"], eps=config.get("layer_norm_eps", 1e-12))
 
 
-def _stored_name(name: str) -> str:
-    return ".".join(_STORED_NAMES.get(part, part) for part in name.split("."))
+def _stored_names(name: str) -> list[str]:
+    """transformers keeps the query's, the key's and the value's projections apart."""
+    stored = ".".join(_STORED_NAMES.get(part, part) for part in name.split("."))
+    return list(map(stored.format, ("query", "key", "value"))) if "{}" in stored else [stored]

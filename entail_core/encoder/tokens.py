@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
-from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.model_files import ModelFiles
+from entail_core.errors import ModelError
 
 _WINDOW_OVERLAP = 64
 
@@ -22,12 +23,25 @@ class Tokens(NamedTuple):
 class PairTokenizer:
     """Tokenizes each distinct text once, then assembles pairs in the model's own template."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: ModelFiles) -> None:
         self._tokenizer = _load_tokenizer(checkpoint)
         self._paragraph_first = checkpoint.paragraph_first
         self.max_tokens = checkpoint.max_tokens
         self._pair_template = self._template("a", "b")
         self._single_template = self._template("a")
+        self._name = checkpoint.name
+        if checkpoint.is_true_false:
+            # The prompt of monoT5 (Nogueira et al., 2020).
+            query, document, question = self.encode(["Query:", "Document:", "Relevant:"]).values()
+            text, end = self._single_template
+            self._pair_template = [(None, 0, query), text, (None, 0, document), (1, 0, []), (None, 0, question), end]
+
+    def verdict_ids(self) -> list[int]:
+        """The tokens for "false" and "true"."""
+        words = list(self.encode(["false", "true"]).values())
+        if any(len(ids) != 1 for ids in words):
+            raise ModelError(f"{self._name} is no true/false reranker: it has no single token for each of those words")
+        return [ids[0] for ids in words]
 
     def encode(self, texts: Iterable[str]) -> dict[str, list[int]]:
         distinct = list(dict.fromkeys(texts))
@@ -56,7 +70,8 @@ class PairTokenizer:
 
     def best_window(self, fragment: list[int], paragraph: list[int], max_tokens: int) -> Tokens:
         """For training: the one window that holds most of the fragment's tokens."""
-        return max(self.windowed(fragment, paragraph, max_tokens)[0], key=lambda w: _repeated(w.ids, fragment))
+        windows = self.windowed(fragment, paragraph, max_tokens)[0]
+        return windows[0] if len(windows) == 1 else max(windows, key=lambda window: _repeated(window.ids, fragment))
 
     def _pair(self, fragment: list[int], paragraph: list[int]) -> Tokens:
         return _fill(self._pair_template, [paragraph, fragment] if self._paragraph_first else [fragment, paragraph])
@@ -95,7 +110,7 @@ def _windows(ids: list[int], size: int) -> list[list[int]]:
     return [ids[start : start + size] for start in starts]
 
 
-def _load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
+def _load_tokenizer(checkpoint: ModelFiles) -> Tokenizer:
     path = checkpoint.folder / "tokenizer.json"
     if path.exists():
         tokenizer = Tokenizer.from_file(str(path))

@@ -3,21 +3,29 @@ import math
 import pytest
 import torch
 
-from entail_core import EntailError, Tuning
+from entail_core import EntailError, Tuning, load_model, make_case, measure
 from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.delta import add_delta, write_delta
 from entail_core.encoder.finetune import Trainer
 from entail_core.encoder.inference import PairClassifier
-from entail_core.methods.recipe import Recipe
+from entail_core.methods.base import Training
+from entail_core.methods.cascade import HardNegatives
+from entail_core.methods.sampled_pairs import SampledPairs
+from entail_core.signals.base import Sheet
 from tests.invented import many_cases
-from tests.models import plain_logits, tiny_model
+from tests.models import MINILM, plain_logits, tiny_model
 
 CPU = torch.device("cpu")
 CASES = many_cases(12)
 
 
+def training_of(core, development=()):
+    return Training([*map(Sheet, core)], [*map(Sheet, development)])
+
+
 def lesson_of(folder, **tuning):
     settings = Tuning(**{"epochs": 2, "batch_size": 16, "learning_rate": 1e-3, "max_pairs": 40} | tuning)
-    return Recipe(Checkpoint.find(folder), settings, "paragraph").lesson(CASES, [])
+    return SampledPairs(Checkpoint.find(folder), settings, "paragraph").lesson(training_of(CASES))
 
 
 def weights_of(trainer):
@@ -33,8 +41,8 @@ def trained(lesson):
 def test_training_lowers_held_out_loss():
     cases = many_cases(60)
     tuning = Tuning(epochs=6, batch_size=8, learning_rate=1e-4, negatives=3)
-    recipe = Recipe(Checkpoint.find("sentence-transformers/all-MiniLM-L6-v2"), tuning, "paragraph")
-    before, *_, after = trained(recipe.lesson(cases[:42], cases[42:])).history.held_out_loss
+    recipe = SampledPairs(Checkpoint.find("sentence-transformers/all-MiniLM-L6-v2"), tuning, "paragraph")
+    before, *_, after = trained(recipe.lesson(training_of(cases[:42], cases[42:]))).history.held_out_loss
     assert after < 0.6 * before
 
 
@@ -55,11 +63,10 @@ def test_packed_gradients_equal_those_of_transformers(tmp_path, monkeypatch):
     packed = trained(lesson).network
     monkeypatch.setattr("entail_core.encoder.packed.PackedBert.supports", lambda checkpoint: False)
     plain = trained(lesson).network.model.bert
+    key_gradient = packed.layers[1].attention.weight.grad.chunk(3)[1]
     assert torch.allclose(packed.words.weight.grad, plain.embeddings.word_embeddings.weight.grad, atol=1e-5)
-    assert torch.allclose(
-        packed.layers[1].key.weight.grad, plain.encoder.layer[1].attention.self.key.weight.grad, atol=1e-5
-    )
-    assert packed.layers[1].key.weight.grad.abs().max() > 1e-4
+    assert torch.allclose(key_gradient, plain.encoder.layer[1].attention.self.key.weight.grad, atol=1e-5)
+    assert key_gradient.abs().max() > 1e-4
 
 
 @pytest.mark.parametrize("kind", ["bert", "distilbert"])
@@ -68,6 +75,37 @@ def test_a_new_head_starts_at_the_share_of_positives(tmp_path, kind):
     trained(lesson_of(base, learning_rate=1e-12)).save(tmp_path / "tuned")
     (log_odds,) = PairClassifier(Checkpoint.find(tmp_path / "tuned")).score([("a", "b")])
     assert log_odds == pytest.approx(math.log(1 / 7), abs=0.15)
+
+
+@pytest.mark.parametrize("encoder", [MINILM, "google/flan-t5-small"])
+def test_listwise_training_learns_what_the_labels_prefer(encoder, tmp_path):
+    """The answer is whichever paragraph is the court's own, which no overlap shows."""
+
+    def voiced(case, number):
+        texts = [
+            f"{'We hold' if place == number % 3 else 'Counsel says'} that {case.paragraphs[0][:40]}"
+            for place in range(3)
+        ]
+        return make_case(case.case_id, case.fragment[:40], texts, [number % 3 + 1])
+
+    cases = [voiced(case, number) for number, case in enumerate(many_cases(30))]
+    recipe = HardNegatives(Checkpoint.find(encoder), Tuning(epochs=1, batch_size=6, learning_rate=2e-4), 8, 70)
+    trainer = trained(recipe.lesson(training_of(cases[:24], cases[24:])))
+    before, after = trainer.history.held_out_loss
+    assert after < 0.5 * before
+    trainer.save(tmp_path)
+    assert measure(cases[24:], load_model(tmp_path).predict(cases[24:])).f1 == 1
+
+
+def test_a_delta_keeps_a_fine_tuning_in_a_seventh_of_the_bytes(tmp_path):
+    torch.manual_seed(0)
+    base = {"matrix": torch.randn(64, 384), "bias": torch.randn(64), "frozen": torch.randn(900, 64)}
+    tuned = base | {name: base[name] + 0.01 * torch.randn_like(base[name]) for name in ("matrix", "bias")}
+    write_delta(base, tuned, tmp_path / "delta")
+    restored = {name: tensor.clone() for name, tensor in base.items()}
+    add_delta(restored, tmp_path / "delta")
+    assert all(torch.dist(restored[n], tuned[n]) <= 0.12 * torch.dist(base[n], tuned[n]) for n in base)
+    assert (tmp_path / "delta").stat().st_size < 64 * 384 * 4 / 7
 
 
 def test_the_seed_decides_the_result(tiny_encoder):

@@ -1,9 +1,12 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from entail_core import EntailError, load_model
 from entail_core.encoder.checkpoint import Checkpoint
@@ -16,7 +19,7 @@ from tests.models import MINILM, edit_weights, plain_logits, tiny_model
 PAIRS = [(case.fragment, text) for case in example_cases()[:3] for text in case.paragraphs]
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.2)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.2), (None, 0.3)])
 def test_the_tuned_path_equals_plain_transformers_in_fp32(dtype, tolerance):
     checkpoint = Checkpoint.find(MINILM)
     classifier = PairClassifier(checkpoint, dtype)
@@ -61,6 +64,82 @@ def test_batches_keep_to_the_budget_without_wasted_padding(tmp_path, kind, waste
         lengths = [len(inputs[index].ids) for index in batch]
         assert sum(lengths) <= 600
         assert not waste or max(lengths) - min(lengths) <= waste
+
+
+@pytest.mark.parametrize("kind", ["roberta", "modernbert", "deberta-v2", "gpt2", "llama"])
+def test_other_families_score_as_transformers_does(tmp_path, kind):
+    ends = {"pad_token_id": None, "eos_token_id": 103} if kind in ("gpt2", "llama") else {}
+    tiny_model(tmp_path, kind, ["LABEL_0"], **ends)
+    scores = PairClassifier(Checkpoint.find(tmp_path), torch.float32).score(PAIRS)
+    assert scores == pytest.approx(plain_logits(tmp_path, PAIRS)[:, 0].numpy(), abs=1e-3)
+
+
+def test_a_true_false_reranker_gets_monot5s_prompt():
+    checkpoint = Checkpoint.find("google/flan-t5-small")
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
+    model = AutoModelForSeq2SeqLM.from_pretrained(checkpoint.folder, dtype=torch.float32)
+    true, false = tokenizer.convert_tokens_to_ids(["▁true", "▁false"])
+    expected = []
+    for fragment, text in PAIRS[:6]:
+        prompt = tokenizer(f"Query: {fragment} Document: {text} Relevant:", return_tensors="pt")
+        logits = model(**prompt, decoder_input_ids=torch.tensor([[0]])).logits[0, 0].detach()
+        expected.append(float(logits[true] - logits[false]))
+    assert PairClassifier(checkpoint, torch.float32).score(PAIRS[:6]) == pytest.approx(expected, abs=1e-3)
+    assert len(set(PairClassifier(checkpoint, torch.bfloat16).score(PAIRS[:6]))) == 6
+
+
+def test_the_budget_shrinks_until_the_batches_fit_in_memory(tiny_encoder, monkeypatch):
+    classifier = PairClassifier(Checkpoint.find(tiny_encoder), torch.float32)
+    expected, forward, room = classifier.score(PAIRS), classifier.network.forward, 300
+
+    def within_memory(batch):
+        if sum(len(tokens.ids) for tokens in batch) > room:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return forward(batch)
+
+    monkeypatch.setattr(classifier.network, "forward", within_memory)
+    monkeypatch.setattr("entail_core.encoder.inference._PAIRS_AT_A_TIME", 10)
+    assert classifier.score(PAIRS) == pytest.approx(expected, abs=1e-4)
+    assert classifier.budget.tokens == 256
+    room = 10
+    with pytest.raises(EntailError, match="too little memory"):
+        classifier.score(PAIRS)
+
+
+def test_attention_that_would_overflow_is_still_right(tmp_path):
+    name = "bert.encoder.layer.0.attention.self.query.weight"
+    edit_weights(tiny_model(tmp_path, labels=["LABEL_0"]), lambda weights: weights[name].mul_(200))
+    scores = PairClassifier(Checkpoint.find(tmp_path), torch.float32).score(PAIRS)
+    assert scores == pytest.approx(plain_logits(tmp_path, PAIRS)[:, 0].numpy(), abs=1e-2)
+
+
+def test_int8_scores_do_not_depend_on_the_batch():
+    classifier = PairClassifier(Checkpoint.find(MINILM))
+    assert classifier.score(PAIRS) == pytest.approx([classifier.score([pair])[0] for pair in PAIRS], abs=1e-3)
+
+
+def test_a_cpu_without_the_fast_instructions_gets_fp32(monkeypatch):
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
+    checkpoint = Checkpoint.find(MINILM)
+    assert PairClassifier(checkpoint).score(PAIRS) == pytest.approx(
+        plain_logits(checkpoint.folder, PAIRS)[:, 0].numpy(), abs=1e-4
+    )
+
+
+def test_a_gpus_layout_without_gaps_gives_the_same_scores(monkeypatch):
+    checkpoint = Checkpoint.find(MINILM)
+    monkeypatch.setattr("entail_core.encoder.attention._CPU_SLOT_STEP", 1)
+    scores = PairClassifier(checkpoint, torch.float32).score(PAIRS)
+    assert scores == pytest.approx(plain_logits(checkpoint.folder, PAIRS)[:, 0].numpy(), abs=1e-4)
+
+
+def test_the_gpu_benchmark_needs_nothing_but_its_three_libraries():
+    code = (
+        "import runpy, sys; sys.modules.update(dict.fromkeys('ray spacy pyarrow pydantic Stemmer'.split()))\n"
+        "sys.argv[1:] = '--pairs 16 --models MiniLM --batch-sizes 4'.split()\n"
+        "runpy.run_module('benchmarks.gpu', run_name='__main__')"
+    )
+    assert "| MiniLM | PackedBert |" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 
 @pytest.fixture(scope="module")
