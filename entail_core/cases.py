@@ -7,11 +7,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from entail_core import limits
 from entail_core.digest import digest
 from entail_core.errors import InputError
+from entail_core.limits import require_within
 from entail_core.text import clean, clean_paragraph
 
 _NUMBER = re.compile(r"(\d{1,18})")
+_CONTEXT_CHARACTERS = 6_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,8 @@ class Case:
     year: int | None = None
     citing_paragraph: int | None = None
     """The fragment's place in the citing decision, out of `citing_paragraphs`."""
+    context: str | None = None
+    """The citing paragraph, as `as_context` gives it."""
     citing_paragraphs: int | None = None
 
     @property
@@ -69,14 +74,20 @@ def make_case(
     fragment: str,
     paragraphs: Mapping[str, str] | Sequence[str] | Sequence[tuple[str, str]],
     entailing: Iterable[str | int] | None = None,
+    context: str | None = None,
 ) -> Case:
     """Clean and check a case. Paragraphs given without ids are numbered from 1."""
     if isinstance(paragraphs, str):
         raise InputError(f"case {case_id}: the paragraphs must be a list, not one text")
     given = list(paragraphs.items()) if isinstance(paragraphs, Mapping) else paragraphs
     named = tuple((str(n), item) if isinstance(item, str) else item for n, item in enumerate(given, 1))
+    require_within(limits.FRAGMENT_CHARACTERS, len(fragment), "characters", f"the fragment of case {case_id}")
+    require_within(limits.DECISION_PARAGRAPHS, len(named), "paragraphs", f"case {case_id}")
+    sizes = [len(text) for _, text in named]
+    require_within(limits.PARAGRAPH_CHARACTERS, max(sizes, default=0), "characters", f"a paragraph of case {case_id}")
+    require_within(limits.DECISION_CHARACTERS, sum(sizes), "characters", f"case {case_id}")
     ids, texts = _clean_decision(named)
-    case = Case(case_id, clean(fragment), ids, texts)
+    case = Case(case_id, clean(fragment), ids, texts, context=as_context(context))
     if not any(character.isalnum() for character in case.fragment):
         raise InputError(f"case {case_id} has an empty fragment")
     if not any(texts):
@@ -84,6 +95,12 @@ def make_case(
     if len(set(ids)) < len(ids):
         raise InputError(f"case {case_id} has paragraph {Counter(ids).most_common(1)[0][0]} twice")
     return case if entailing is None else case.labelled(entailing)
+
+
+def as_context(text: str | None) -> str | None:
+    """Without any word that holds a digit, so that no pinpoint is left in it."""
+    words = [word for word in clean((text or "")[:_CONTEXT_CHARACTERS]).split() if not _NUMBER.search(word)]
+    return " ".join(words) if any(map(str.isalpha, words)) else None
 
 
 def match_ids(case_id: str, names: Iterable[str | int], paragraph_ids: Sequence[str]) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import Annotated, Self
 
 import numpy as np
@@ -14,12 +13,15 @@ from entail_core.cases import Case
 from entail_core.digest import digest
 from entail_core.errors import ModelError, OutputError, first_line
 from entail_core.results import Scored, pairs_table
-from entail_core.selection import Rule, SimilarityAndBert, Threshold, ranks
+from entail_core.selection import Rule, SimilarityAndBert, Threshold, chosen_rule, ranks
 from entail_core.settings import Settings, first_problem
-from entail_core.signals.base import Sheet, Signal, Step, chain, compute
+from entail_core.signals.base import Sheet, Signal, Step, chain, compute, in_batches
 from entail_core.signals.bm25 import Bm25
+from entail_core.signals.context import Context
 from entail_core.signals.cross_encoder import Confidence, CrossEncoder
 from entail_core.signals.fusion import EncoderVerdict, Fusion
+from entail_core.signals.history import History
+from entail_core.signals.lexicon import Lexicon
 from entail_core.signals.overlap import Overlap
 from entail_core.signals.phrases import MultiWordTokens, NounPhrases, Similarity
 from entail_core.signals.profile import Profile
@@ -27,19 +29,23 @@ from entail_core.signals.ranker import Ranker
 from entail_core.signals.sentence_pairs import SentencePairCounts, SentencePairs, Vote
 from entail_core.signals.shortlist import Shortlist
 from entail_core.signals.stored import STORED_NAME, ModelFolder
+from entail_core.signals.support import Support
 from entail_core.signals.svm import Svm
 from entail_core.signals.vectors import EmbeddingCosine, SentenceVectors, WordVectors
 from entail_core.storage import Location, PathLike
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
-_CASES_AT_A_TIME = 64
 
 AnySignal = Annotated[
     Bm25
     | Overlap
     | Profile
+    | Context
+    | Lexicon
+    | History
     | Ranker
+    | Support
     | Shortlist
     | CrossEncoder
     | Fusion
@@ -91,14 +97,22 @@ class Model(Settings):
         return any(signal.uses_encoder for signal in self.signals)
 
     @property
+    def encoder_folders(self) -> list[Location | None]:
+        return [signal.checkpoint.location for signal in self.signals if hasattr(signal, "checkpoint")]
+
+    @property
     def is_calibrated(self) -> bool:
         return any(signal.is_calibrated and self.score_column in signal.gives for signal in self.signals)
 
+    def with_rule(self, **choices: float) -> "Model":
+        """This model with the rule that `top`, `threshold`, `margin` and `at_least` set."""
+        rule = chosen_rule(self.rule, choices) if choices else self.rule
+        return Model.of(self.method, self.signals, self.score_column, rule)
+
     def pipe(self, cases: Iterable[Case]) -> Iterator[Scored]:
         """Score a stream of cases in this process, in order."""
-        remaining = iter(cases)
-        while batch := list(islice(remaining, _CASES_AT_A_TIME)):
-            yield from self.decide([Sheet(case) for case in batch])
+        for batch in in_batches(map(Sheet, cases)):
+            yield from self.decide(batch)
 
     def score(self, cases: Iterable[Case]) -> pa.Table:
         """One row a candidate, as `entail score` writes to `pairs/`."""

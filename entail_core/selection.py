@@ -1,14 +1,15 @@
 """The per-case rules that turn scores into answers."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, ValidationError
 
-from entail_core.settings import Settings
+from entail_core.errors import SettingError
+from entail_core.settings import Settings, first_problem
 from entail_core.signals.base import Columns
 from entail_core.signals.terms import Floats, Ints
 
@@ -29,33 +30,56 @@ class Rule(Settings):
 
 
 class Threshold(Rule):
-    """The candidates at or over the threshold, within bounds on their number."""
+    """The best `at_least` candidates, and any other that passes every test that is set. With no test, no other."""
 
     kind: Literal["threshold"] = "threshold"
     threshold: float | None = None
-    """None lets no candidate in beyond `at_least`."""
+    margin: NonNegativeFloat | None = None
+    """How far a score may lie below the case's best."""
     at_least: NonNegativeInt = 0
     at_most: PositiveInt | None = None
 
+    @classmethod
+    def for_expected_f1(cls, probabilities: Sequence[Floats]) -> "Threshold":
+        """A candidate raises the expected micro F1 just when its probability is over half of that F1 at its best
+        (Lipton, Elkan and Naryanaswamy, 2014). Every case keeps its best."""
+        rule, flat = cls(at_least=1), np.concatenate(probabilities)
+        forced = np.concatenate([rule.select(own, {}) for own in probabilities])
+        free = -np.sort(-flat[~forced])
+        hits = flat[forced].sum() + np.append(0, np.cumsum(free))
+        return cls(threshold=float((hits / (forced.sum() + np.arange(len(hits)) + flat.sum())).max()), at_least=1)
+
     def select(self, scores: Floats, columns: Columns) -> Mask:
         rank = ranks(scores)
-        passing = scores >= (np.inf if self.threshold is None else self.threshold)
+        passing = np.full(len(scores), (self.threshold, self.margin, self.at_most) != (None, None, None))
+        if self.threshold is not None:
+            passing &= scores >= self.threshold
+        if self.margin is not None:
+            passing &= scores >= scores.max() - self.margin
         return (rank <= self.at_least) | (passing & (rank <= (self.at_most or len(scores))))
 
-    def fitted(self, scores: Sequence[Floats], labels: Sequence[Sequence[bool]]) -> "Threshold":
-        """This rule with the threshold that gives the best micro F1 on these cases."""
-        score, right = np.concatenate(scores), np.concatenate(labels)
-        rank = np.concatenate([ranks(case) for case in scores])
-        forced = rank <= self.at_least
-        free = np.flatnonzero(~forced & (rank <= (self.at_most or len(score))))
-        free = free[np.argsort(-score[free], kind="stable")]
-        # Entry k is for admitting the best k free candidates. No threshold can part equal scores.
-        hits = right[forced].sum() + np.append(0, np.cumsum(right[free]))
-        f1 = 2 * hits / np.maximum(forced.sum() + np.arange(len(free) + 1) + right.sum(), 1)
-        f1[1:-1][score[free][:-1] == score[free][1:]] = -1
+    @classmethod
+    def for_best_f1(cls, scores: Sequence[Floats], labels: Sequence[Sequence[bool]]) -> "Threshold":
+        """The bare threshold that gives the best micro F1 on these cases."""
+        order = np.argsort(-np.concatenate(scores), kind="stable")
+        score, right = np.concatenate(scores)[order], np.concatenate(labels)[order]
+        # Entry k is for admitting the best k candidates. No threshold can part equal scores.
+        f1 = 2 * np.append(0, np.cumsum(right)) / np.maximum(np.arange(len(score) + 1) + right.sum(), 1)
+        f1[1:-1][score[:-1] == score[1:]] = -1
         count = int(np.argmax(f1))
-        threshold = float(score[free][count - 1 : count + 1].mean()) if count else None
-        return self.model_copy(update={"threshold": threshold})
+        return cls(threshold=float(score[count - 1 : count + 1].mean()) if count else None)
+
+
+def chosen_rule(own: Rule | None, choices: Mapping[str, Any]) -> Threshold:
+    """The rule that a user's flags set. `at_least` alone changes only that in the model's `own` rule."""
+    kept = own.model_dump() if isinstance(own, Threshold) and set(choices) == {"at_least"} else {"at_least": 1}
+    try:
+        rule = Threshold(**kept | {"at_most" if name == "top" else name: value for name, value in choices.items()})
+    except ValidationError as error:
+        raise SettingError(f"the rule's {first_problem(error)}") from error
+    if rule.at_least > (rule.at_most or rule.at_least):
+        raise SettingError(f"no rule can select at least {rule.at_least} and at most {rule.at_most}")
+    return rule
 
 
 class SimilarityAndBert(Rule):

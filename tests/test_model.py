@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from entail_core import EntailError, Model, load_model, make_case, measure
-from entail_core.methods.ready import SHIPPED
+from entail_core.encoder.checkpoint import SHIPPED
+from entail_core.encoder.inference import PairClassifier
+from entail_core.methods.ready import find_encoder
 from tests.invented import EXAMPLES, example_cases, many_cases
 from tests.models import MINILM, tiny_model
 
@@ -19,7 +21,7 @@ def test_the_default_model_finds_the_examples_answers(default_model):
 
 def test_the_encoder_reads_only_candidates_in_doubt(default_model):
     read_counts = []
-    for scored in default_model.pipe(many_cases(30)):
+    for scored in default_model.pipe(many_cases(30, paragraphs=40)):
         ranker, read = scored.signals["ranker"], ~np.isnan(scored.signals["encoder_log_odds"])
         close = ranker >= ranker.max() - 2
         assert read.tolist() == (close & (close.sum() > 1)).tolist()
@@ -65,10 +67,36 @@ def test_a_hub_model_reads_the_shortlist_and_the_rest_follow(tmp_path):
     assert scored.scores[read] == pytest.approx(1 / (1 + np.exp(-scored.signals["encoder_log_odds"][read])))
 
 
+@pytest.mark.parametrize("name", ["default", MINILM])
+def test_the_depth_is_a_setting(name):
+    (scored,) = load_model(name, depth=11).pipe(many_cases(1, paragraphs=30))
+    assert np.isfinite(scored.signals["encoder_log_odds"]).sum() == 11
+    with pytest.raises(EntailError, match="no shortlist"):
+        load_model("bm25", depth=11)
+
+
+def test_a_wrong_decision_gets_low_confidence(default_model):
+    right = example_cases()
+    wrong = [
+        make_case(a.case_id, a.fragment, b.paragraphs) for a in right for b in right if a.paragraphs != b.paragraphs
+    ]
+    lone = [make_case("1", case.fragment, case.paragraphs[:1]) for case in wrong]
+    supported, unsupported, alone = ([s.scores.max() for s in default_model.pipe(own)] for own in (right, wrong, lone))
+    assert np.median(supported) > 0.75
+    assert np.median(unsupported) < 0.15
+    assert np.median(alone) < 0.45
+
+
+def test_the_shipped_encoder_is_the_base_with_its_delta():
+    pairs = [(case.fragment, case.paragraphs[1]) for case in example_cases()]
+    base, shipped = (PairClassifier(find_encoder(name)).score(pairs) for name in (MINILM, "default"))
+    assert np.abs(base - shipped).mean() > 0.5
+
+
 def test_the_shipped_weights_are_small_and_hold_no_text():
-    (file,) = SHIPPED.iterdir()
-    strings = file.read_text().split('"')[1::2]
-    assert file.stat().st_size < 1_000_000
+    strings = (SHIPPED / "model.json").read_text().split('"')[1::2]
+    assert sorted(file.name for file in SHIPPED.iterdir()) == ["delta.safetensors", "model.json"]
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 10_000_000
     assert not any(" " in string for string in strings)
 
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,6 +21,9 @@ def test_ties_go_to_the_earlier_paragraph():
         (Threshold(threshold=0.95), []),
         (Threshold(threshold=0.95, at_least=1), [1]),
         (Threshold(at_least=2), [1, 3]),
+        (Threshold(at_most=3), [1, 2, 3]),
+        (Threshold(margin=0.25), [1, 3]),
+        (Threshold(margin=0.5, threshold=0.8), [1]),
     ],
 )
 def test_threshold(rule, expected):
@@ -27,17 +32,30 @@ def test_threshold(rule, expected):
 
 @given(
     st.lists(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=6), min_size=1, max_size=5),
-    st.integers(0, 1),
 )
-def test_no_threshold_beats_the_fitted_one(cases, at_least):
+def test_no_threshold_beats_the_fitted_one(cases):
     scores = [np.array([score for score, _ in case], dtype=float) for case in cases]
     labels = [[label for _, label in case] for case in cases]
 
     def f1(rule):
         return Counts.of_flags(np.concatenate([rule.select(s, {}) for s in scores]), np.concatenate(labels)).f1
 
-    best = max(f1(Threshold(threshold=threshold, at_least=at_least)) for threshold in range(7))
-    assert f1(Threshold(at_least=at_least).fitted(scores, labels)) == best
+    best = max(f1(Threshold(threshold=threshold)) for threshold in range(7))
+    assert f1(Threshold.for_best_f1(scores, labels)) == best
+
+
+@given(st.lists(st.lists(st.floats(0.01, 1), min_size=1, max_size=3), min_size=1, max_size=3))
+def test_no_choice_of_answers_has_a_higher_expected_f1(cases):
+    cases = [np.array(sorted(case, reverse=True)) for case in cases]
+
+    def expected_f1(counts):
+        return sum(case[:count].sum() for case, count in zip(cases, counts, strict=True)) / (
+            sum(counts) + sum(map(sum, cases))
+        )
+
+    rule = Threshold.for_expected_f1(cases)
+    best = max(map(expected_f1, product(*(range(1, len(case) + 1) for case in cases))))
+    assert expected_f1([rule.select(case, {}).sum() for case in cases]) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(

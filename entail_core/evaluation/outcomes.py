@@ -59,10 +59,10 @@ def read_outcomes(parts: Iterable[tuple[pa.Table, pa.Table]], default_name: str)
                     tuple((int(row["sentence_pairs"]), int(row["selected_sentence_pairs"])) for row in counted),
                 )
             )
-    return {_name(*key, found): outcomes for key, outcomes in found.items()}
+    return {system_name(*key, found): outcomes for key, outcomes in found.items()}
 
 
-def _name(method: str, encoder: str | None, seed: int | None, keys: Iterable[tuple[Any, ...]]) -> str:
+def system_name(method: str, encoder: str | None, seed: int | None, keys: Iterable[tuple[Any, ...]]) -> str:
     """The method, with its encoder and seed where the campaign varies them."""
     _, encoders, seeds = zip(*(key for key in keys if key[0] == method), strict=True)
     return method + f" {encoder}" * (len(set(encoders)) > 1) + f" seed {seed}" * (len(set(seeds)) > 1)

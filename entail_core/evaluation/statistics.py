@@ -12,17 +12,27 @@ import numpy as np
 
 from entail_core.evaluation.metrics import Counts
 from entail_core.evaluation.outcomes import Outcome, Systems
+from entail_core.run_folder import COMPARISONS, METRICS, to_json
 
 RESAMPLES = 5_000
 RECALL_DEPTHS = (1, 3, 5, 10, 20)
 _RESAMPLES_AT_A_TIME = 100
 
 
+def total_counts(outcomes: Sequence[Outcome]) -> Counts:
+    return sum((outcome.counts for outcome in outcomes if outcome.entailing is not None), Counts())
+
+
+def campaign_files(systems: Systems) -> dict[str, bytes]:
+    metrics = {name: summarise(outcomes) for name, outcomes in systems.items()}
+    return {METRICS: to_json(metrics), COMPARISONS: to_json(compare_all(systems))}
+
+
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """Pooled figures for labelled outcomes, with a 95% percentile bootstrap interval for F1."""
-    total = sum((outcome.counts for outcome in outcomes), Counts())
     totals = _by_decision(outcomes, outcomes)
-    summary: dict[str, Any] = {**total.as_metrics(), "cases": len(outcomes), "citing_decisions": len(totals)}
+    summary: dict[str, Any] = {**total_counts(outcomes).as_metrics(), "cases": len(outcomes)}
+    summary["citing_decisions"] = len(totals)
     summary["f1_interval"] = _interval(_f1(_bootstrap(totals))) if len(totals) > 1 else None
     by_fold: dict[int, Counts] = defaultdict(Counts)
     for outcome in outcomes:

@@ -1,23 +1,39 @@
 """The contract between a method and the jobs that fit it."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from pydantic import model_validator
 
+from entail_core.cases import Case
 from entail_core.encoder.checkpoint import Checkpoint
-from entail_core.encoder.lesson import Tuning
-from entail_core.methods.recipe import Recipe
+from entail_core.encoder.lesson import Lesson, Tuning
 from entail_core.model import Model
 from entail_core.selection import Threshold
 from entail_core.settings import Settings
-from entail_core.signals.base import Pairs, Sheet, Signal, chain, compute
+from entail_core.signals.base import Pairs, Sheet, Signal, chain, compute, in_batches
 from entail_core.signals.stored import StoredCheckpoint
 
 BERT = "google-bert/bert-base-uncased"
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Recipe(ABC):
+    """How labelled cases become a lesson for an encoder."""
+
+    checkpoint: Checkpoint
+    tuning: Tuning
+
+    @property
+    @abstractmethod
+    def description(self) -> dict[str, object]:
+        """For the record of a run. Its `unit` is what a pair holds."""
+
+    @abstractmethod
+    def lesson(self, training: "Training") -> Lesson: ...
 
 
 @dataclass(frozen=True)
@@ -30,15 +46,19 @@ class Training:
     encoders: Mapping[Recipe, Checkpoint] = field(default_factory=dict)
     """What each of the method's recipes gave."""
 
+    @property
+    def cases(self) -> list[Case]:
+        return [sheet.case for sheet in (*self.core, *self.development)]
+
     def pairs(self, signals: Sequence[Signal]) -> list[Pairs]:
         """Signals for all the cases."""
-        return compute(chain(signals), [*self.core, *self.development])
+        return _computed(signals, [*self.core, *self.development])
 
     def core_pairs(self, signals: Sequence[Signal]) -> list[Pairs]:
-        return compute(chain(signals), self.core)
+        return _computed(signals, self.core)
 
     def development_pairs(self, signals: Sequence[Signal]) -> list[Pairs]:
-        return compute(chain(signals), self.development)
+        return _computed(signals, self.development)
 
 
 class Method(Settings):
@@ -50,6 +70,7 @@ class Method(Settings):
 
     default_encoder: ClassVar[str | None] = None
     """None for a method that takes no `--encoder`."""
+    default_tuning: ClassVar[Tuning] = Tuning()
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -67,6 +88,11 @@ class Method(Settings):
     @property
     def needs_development(self) -> bool:
         return False
+
+    @property
+    def uses_development(self) -> bool:
+        """Whether `train` sets development cases apart, if there are enough."""
+        return self.needs_development
 
     @abstractmethod
     def fit(self, training: Training) -> Model: ...
@@ -98,8 +124,11 @@ class PaperMethod(Method):
         if not self.fitted:
             return Threshold(threshold=self.fixed_threshold)
         pairs = training.development_pairs(signals) if self.needs_development else training.pairs(signals)
-        return fitted_rule(Threshold(), pairs, column)
+        return Threshold.for_best_f1([each.columns[column] for each in pairs], [each.case.labels for each in pairs])
 
 
-def fitted_rule(rule: Threshold, pairs: Sequence[Pairs], column: str) -> Threshold:
-    return rule.fitted([each.columns[column] for each in pairs], [each.case.labels for each in pairs])
+def _computed(signals: Sequence[Signal], sheets: Sequence[Sheet]) -> list[Pairs]:
+    steps = chain(signals)
+    for batch in in_batches(sorted(sheets, key=lambda sheet: sheet.case.decision_digest)):
+        compute(steps, batch)
+    return compute(steps, sheets)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.lesson import Tuning
 from entail_core.errors import SettingError
 from entail_core.methods import ttcl, ua
 from entail_core.methods.base import Method
 from entail_core.methods.bm25 import Baseline
 from entail_core.methods.cascade import Cascade
+from entail_core.methods.ready import find_encoder
 from entail_core.methods.ttcl_svm import TtclSvm
 from entail_core.settings import first_problem
 from entail_core.storage import PathLike
@@ -45,10 +45,11 @@ def make_method(spec: str, encoder: PathLike | None = None, tuning: Tuning | Non
     known = [name for name in kind.model_fields if name not in Method.model_fields]
     if unknown := [name for name, _, _ in options if name not in known]:
         raise SettingError(f"{spec} has no option {unknown[0]!r}; it has {', '.join(known) or 'none'}")
-    checkpoint = kind.default_encoder and Checkpoint.find(encoder or kind.default_encoder)
+    checkpoint = kind.default_encoder and find_encoder(encoder or kind.default_encoder)
     given = {name: value if equals else "true" for name, equals, value in options}
+    tuning = kind.default_tuning.model_copy(update=tuning.model_dump(exclude_unset=True) if tuning else {})
     try:
-        return kind.model_validate({"name": spec, "encoder": checkpoint, "tuning": tuning or Tuning(), **given})
+        return kind.model_validate({"name": spec, "encoder": checkpoint, "tuning": tuning, **given})
     except ValidationError as error:
         raise SettingError(f"{spec}: {first_problem(error)}") from error
 

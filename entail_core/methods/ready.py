@@ -1,10 +1,9 @@
 """Models that need no training by the user."""
 
 import json
-from pathlib import Path
 
 from entail_core.digest import digest
-from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.checkpoint import SHIPPED, Checkpoint
 from entail_core.errors import ModelError
 from entail_core.methods.base import Training
 from entail_core.methods.bm25 import Baseline
@@ -17,12 +16,31 @@ from entail_core.signals.ranker import Ranker
 from entail_core.signals.shortlist import Shortlist
 from entail_core.storage import Location, PathLike
 
-SHIPPED = Path(__file__).parent.parent / "weights"
 RERANKER_DEPTH = 20
 
 
-def load_model(name: PathLike = "default") -> Model:
-    """`default`, `bm25`, a saved model's folder, or a Hugging Face cross-encoder by hub name or folder."""
+def load_model(name: PathLike = "default", *, depth: int | None = None) -> Model:
+    """`default`, `bm25`, a saved model's folder, or a Hugging Face reranker by hub name or folder.
+
+    With `depth`, the encoder reads that many of each case's candidates.
+    """
+    model = _load(name)
+    if depth is None:
+        return model
+    if depth < 1 or not any(isinstance(signal, Shortlist) for signal in model.signals):
+        raise ModelError(f"{model.method} has no shortlist that could be {depth} deep")
+    signals = [Shortlist(depth=depth, words=s.words) if isinstance(s, Shortlist) else s for s in model.signals]
+    return Model.of(model.method, signals, model.score_column, model.rule)
+
+
+def find_encoder(name: PathLike) -> Checkpoint:
+    """`default` is the shipped model's own, which has been fine-tuned on case law."""
+    if name != "default":
+        return Checkpoint.find(name)
+    return next(signal.checkpoint for signal in _load(name).signals if isinstance(signal, CrossEncoder))
+
+
+def _load(name: PathLike) -> Model:
     if name == "default":
         return Model.load(SHIPPED)
     if name == "bm25":

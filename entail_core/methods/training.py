@@ -9,9 +9,8 @@ from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.lesson import Lesson, Tuning
 from entail_core.errors import SettingError
 from entail_core.evaluation.folds import Fold, all_for_training
-from entail_core.methods.base import Method, Training
+from entail_core.methods.base import Method, Recipe, Training
 from entail_core.methods.catalog import make_method
-from entail_core.methods.recipe import Recipe
 from entail_core.model import Model, require_room_for_model
 from entail_core.signals.base import Sheet
 from entail_core.storage import Location, PathLike
@@ -30,12 +29,12 @@ def train(
     require_room_for_model(Location.of(out), overwrite)
     chosen = make_method(method, encoder, tuning)
     labelled = [case for case in cases if case.entailing is not None]
-    fold = all_for_training(labelled, chosen.needs_development)
+    fold = all_for_training(labelled, chosen.uses_development)
     require_teachable(labelled, fold, [chosen])
     sheets = [Sheet(case) for case in labelled]
     with tempfile.TemporaryDirectory() as scratch:
         encoders = {
-            recipe: _fine_tune(lesson_for(recipe, labelled, fold), Path(scratch, str(number)))
+            recipe: _fine_tune(recipe.lesson(training_for(sheets, fold, {})), Path(scratch, str(number)))
             for number, recipe in enumerate(chosen.recipes())
         }
         chosen.fit(training_for(sheets, fold, encoders)).save(out, overwrite=overwrite)
@@ -57,15 +56,13 @@ def require_teachable(cases: Sequence[Case], fold: Fold, methods: Sequence[Metho
             )
 
 
-def lesson_for(recipe: Recipe, cases: Sequence[Case], fold: Fold) -> Lesson:
-    return recipe.lesson([cases[index] for index in fold.core], [cases[index] for index in fold.development])
-
-
 def training_for(sheets: Sequence[Sheet], fold: Fold, encoders: dict[Recipe, Checkpoint]) -> Training:
     return Training([sheets[index] for index in fold.core], [sheets[index] for index in fold.development], encoders)
 
 
 def _fine_tune(lesson: Lesson, folder: Path) -> Checkpoint:
+    if not lesson.taught.lists:
+        return lesson.checkpoint
     from entail_core.encoder.finetune import Trainer
     from entail_core.encoder.hardware import best_device
 

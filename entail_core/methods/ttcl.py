@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from entail_core.methods.base import BERT, PaperMethod, Training
-from entail_core.methods.recipe import Recipe
+from entail_core.methods.sampled_pairs import SampledPairs
 from entail_core.model import Model
 from entail_core.signals.base import Signal
 from entail_core.signals.sentence_pairs import SentencePairCounts, SentencePairs, Vote
@@ -15,8 +15,8 @@ class TtclVote(PaperMethod):
     default_encoder: ClassVar[str] = BERT
     lengths: ClassVar[tuple[int, ...]] = (128, 256, 512)
 
-    def recipes(self) -> Sequence[Recipe]:
-        return [Recipe(self.checkpoint, self.tuning, "sentence", length) for length in self.lengths]
+    def recipes(self) -> Sequence[SampledPairs]:
+        return [SampledPairs(self.checkpoint, self.tuning, "sentence", length) for length in self.lengths]
 
     def fit(self, training: Training) -> Model:
         readers = [SentencePairs(checkpoint=training.encoders[r], max_tokens=r.max_tokens) for r in self.recipes()]

@@ -9,7 +9,7 @@ import numpy as np
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.evaluation.metrics import Counts
 from entail_core.methods.base import BERT, SENTENCE_MODEL, PaperMethod, Training
-from entail_core.methods.recipe import Recipe
+from entail_core.methods.sampled_pairs import SampledPairs
 from entail_core.model import Model
 from entail_core.selection import SimilarityAndBert
 from entail_core.signals.base import Pairs, Signal
@@ -59,8 +59,8 @@ class BertAlone(_Component):
     paper_threshold: ClassVar[float] = 0.5
     default_encoder: ClassVar[str] = BERT
 
-    def recipes(self) -> Sequence[Recipe]:
-        return (Recipe(self.checkpoint, self.tuning, "paragraph"),)
+    def recipes(self) -> Sequence[SampledPairs]:
+        return (SampledPairs(self.checkpoint, self.tuning, "paragraph"),)
 
     def signals(self, training: Training) -> Sequence[Signal]:
         (recipe,) = self.recipes()

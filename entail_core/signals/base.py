@@ -1,8 +1,9 @@
 """A signal turns cases into columns with one value for each paragraph."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
 from numpy.typing import NDArray
@@ -96,6 +97,13 @@ def chain(signals: Sequence[Signal]) -> list[Step]:
 def merged(chains: Iterable[Sequence[Step]]) -> list[Step]:
     """Several chains as one, each step once."""
     return list({step.key: step for steps in chains for step in steps}.values())
+
+
+def in_batches(sheets: Iterable[Sheet]) -> Iterator[list[Sheet]]:
+    """Few enough that what one signal caches of a case is still there for the next."""
+    remaining = iter(sheets)
+    while batch := list(islice(remaining, 96)):
+        yield batch
 
 
 def compute(steps: Sequence[Step], sheets: Sequence[Sheet]) -> list[Pairs]:

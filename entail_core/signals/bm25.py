@@ -16,4 +16,4 @@ class Bm25(CaseSignal):
 
     def compute_case(self, case: Case, columns: Columns) -> Columns:
         matches = find_matches(case)
-        return {"bm25": matches.saturation() @ (matches.idf * matches.repeats)}
+        return {"bm25": matches.saturation @ (matches.idf * matches.repeats)}

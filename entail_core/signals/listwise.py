@@ -26,7 +26,7 @@ def fit_weights(features: Sequence[Floats], cases: Sequence[Case], penalty: floa
     from scipy.optimize import minimize
 
     answered = [(matrix, np.array(case.labels)) for matrix, case in zip(features, cases, strict=True) if case.entailing]
-    rows = np.concatenate([matrix - matrix.mean(0) for matrix, _ in answered])
+    rows = np.concatenate([matrix - matrix.mean(0) for matrix, _ in answered], dtype=np.float32)
     scale = np.maximum(rows.std(0), 1e-3)
     rows /= scale
     targets = np.concatenate([labels / labels.sum() for _, labels in answered])
@@ -34,10 +34,12 @@ def fit_weights(features: Sequence[Floats], cases: Sequence[Case], penalty: floa
     starts = np.cumsum(sizes) - sizes
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-        logits = rows @ weights
+        logits = (rows @ weights.astype(np.float32)).astype(float)
         logits -= np.repeat(np.maximum.reduceat(logits, starts), sizes)
         logits -= np.repeat(np.log(np.add.reduceat(np.exp(logits), starts)), sizes)
         loss = penalty * weights @ weights - targets @ logits
-        return loss / len(sizes), (2 * penalty * weights + (np.exp(logits) - targets) @ rows) / len(sizes)
+        errors = (np.exp(logits) - targets).astype(np.float32)
+        return loss / len(sizes), (2 * penalty * weights + errors @ rows) / len(sizes)
 
-    return minimize(loss_and_gradient, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x / scale
+    start = np.zeros(rows.shape[1])
+    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x / scale

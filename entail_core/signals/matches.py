@@ -11,12 +11,12 @@ from entail_core.signals.terms import Floats, count_matrix, decision_terms, frag
 class Matches:
     """Stop words are left out. Matrices have a row for each paragraph and a column for each distinct term."""
 
-    def __init__(self, case: Case) -> None:
-        self.decision = decision_terms(case.paragraphs)
-        self.fragment = fragment_terms(case.fragment)
-        terms, self.fragment_columns = self.fragment.content.vocabulary
-        self.term_count = len(terms)
-        among_content, self.columns = self.decision.content.find(terms)
+    def __init__(self, fragment: str, paragraphs: tuple[str, ...]) -> None:
+        self.decision = decision_terms(paragraphs)
+        self.fragment = fragment_terms(fragment)
+        self.terms, self.fragment_columns = self.fragment.content.vocabulary
+        self.term_count = len(self.terms)
+        among_content, self.columns = self.decision.content.find(self.terms)
         self.positions = self.decision.content_positions[among_content]
         shape = (self.decision.paragraph_count, self.term_count)
         self.frequency = count_matrix(self.decision.paragraph[self.positions], self.columns, shape)
@@ -28,8 +28,10 @@ class Matches:
         """How often the fragment uses each term."""
         return np.bincount(self.fragment_columns, minlength=self.term_count).astype(float)
 
-    def saturation(self, k1: float = 1.5, b: float = 0.75) -> Floats:
+    @cached_property
+    def saturation(self) -> Floats:
         """BM25's term-frequency factor, in Lucene's form (Robertson and Zaragoza, 2009)."""
+        k1, b = 1.5, 0.75
         lengths = self.decision.content.lengths
         saturated: Floats = self.frequency / (
             self.frequency + k1 * (1 - b + b * lengths / (lengths.mean() or 1))[:, None]
@@ -37,5 +39,7 @@ class Matches:
         return saturated
 
 
-find_matches = lru_cache(maxsize=128)(Matches)
-"""Cached, as several signals read each case's matches."""
+@lru_cache(maxsize=128)
+def find_matches(case: Case) -> Matches:
+    """Cached, as several signals read each case's matches."""
+    return Matches(case.fragment, case.paragraphs)

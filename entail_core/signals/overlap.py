@@ -51,7 +51,7 @@ def _term_shares(matches: Matches) -> Iterator[Floats]:
         np.maximum.at(weights, matches.fragment_columns, word_weights.astype(float))
         return weights * matches.idf
 
-    saturation = matches.saturation()
+    saturation = matches.saturation
     yield _share(saturation, matches.idf * matches.repeats)
     yield _share(matches.present, np.ones(matches.term_count))
     yield _share(matches.present, matches.idf)

@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
-from entail_core.signals.matches import Matches, find_matches
+from entail_core.signals.matches import find_matches
 from entail_core.signals.terms import count_matrix, word_spans
 
 PASSAGE = ("passage_start", "passage_end")
@@ -39,18 +39,16 @@ class Shortlist(CaseSignal):
             chosen = chosen if len(chosen) > 1 else []
         spans = np.full((2, len(ranker)), np.nan, dtype=np.float32)
         for index in chosen:
-            text = case.paragraphs[index]
-            spans[:, index] = (
-                _best_passage(find_matches(case), index, text, self.words) if self.words else (0, len(text))
-            )
+            spans[:, index] = passage(case, index, self.words)
         return dict(zip(PASSAGE, spans, strict=True))
 
 
-def _best_passage(matches: Matches, index: int, text: str, size: int) -> tuple[int, int]:
+def passage(case: Case, index: int, size: int | None) -> tuple[int, int]:
     """The `size` words, from the start of a sentence where that fits, that hold most of the fragment's terms."""
+    matches, text = find_matches(case), case.paragraphs[index]
     decision = matches.decision
     first, length = decision.starts[index], decision.lengths[index]
-    if length <= size:
+    if size is None or length <= size:
         return 0, len(text)
     here = decision.paragraph[matches.positions] == index
     seen = count_matrix(matches.positions[here] - first + 1, matches.columns[here], (length + 1, matches.term_count))

@@ -28,12 +28,12 @@ class ModelFolder:
         return self.location / name
 
 
-def _write_checkpoint(checkpoint: Checkpoint, info: SerializationInfo) -> str | dict[str, str]:
+def _write_checkpoint(checkpoint: Checkpoint, info: SerializationInfo) -> str | dict[str, Any]:
     folder: ModelFolder | None = info.context
     if folder is None:
         return checkpoint.digest
     if checkpoint.location is None and not folder.copy_hub_models:
-        return {"hub": checkpoint.name}
+        return {"hub": checkpoint.name, "revision": checkpoint.revision, "delta": checkpoint.has_shipped_delta}
     name = f"encoder-{checkpoint.digest}"
     checkpoint.copy_to(folder.file(name))
     return {"folder": name}
@@ -45,7 +45,7 @@ def _read_checkpoint(value: Any, info: ValidationInfo) -> Checkpoint:
     if not isinstance(value, dict) or info.context is None:
         raise ValueError("expected an encoder's folder or hub name")
     if "hub" in value:
-        return Checkpoint.from_hub(str(value["hub"]))
+        return Checkpoint.from_hub(str(value["hub"]), value.get("revision"), bool(value.get("delta")))
     return Checkpoint.find(info.context.file(value.get("folder")))
 
 

@@ -186,5 +186,6 @@ def _to_terms(texts: tuple[str, ...]) -> Terms:
 decision_terms = lru_cache(maxsize=128)(_to_terms)
 
 
+@lru_cache(maxsize=256)
 def fragment_terms(fragment: str) -> Terms:
     return _to_terms((fragment,))

@@ -6,12 +6,20 @@ import numpy as np
 import pytest
 
 from entail_core import EntailError, Tuning, load_model, make_case, measure, train
-from entail_core.cli.training_options import METHOD_HELP
+from entail_core.cli.training_options import METHOD_NAMES
 from entail_core.methods.catalog import METHODS, make_campaign, make_method
 from tests.invented import many_cases
+from tests.models import MINILM
 
 QUICK = Tuning(epochs=1, max_pairs=32)
-SPECS = [*METHODS, "ua:fitted", "ua-mwt:fitted", "ttcl-128:fitted", "ttcl-svm:vectors=words,fitted"]
+SPECS = [
+    *METHODS,
+    "default:frozen,depth=3",
+    "ua:fitted",
+    "ua-mwt:fitted",
+    "ttcl-128:fitted",
+    "ttcl-svm:vectors=words,fitted",
+]
 
 
 @pytest.mark.parametrize("spec", SPECS)
@@ -43,15 +51,22 @@ def test_the_papers_settings_are_the_defaults(spec, threshold, tiny_encoder):
     assert method.default_encoder in (None, "google-bert/bert-base-uncased")
 
 
-def test_the_default_method_learns_how_many_answers_a_case_has(tmp_path):
-    def with_three_answers(case):
+def test_the_default_method_decides_how_many_answers_each_case_has(tmp_path):
+    def with_answers(case, count):
         answer = case.paragraphs[case.labels.index(True)]
         others = [text for text in case.paragraphs if text != answer]
-        return make_case(case.case_id, case.fragment, [*others[:3], answer, answer, answer, *others[3:]], [4, 5, 6])
+        texts = [*others[:3], *[answer] * count, *others[3:]]
+        return make_case(case.case_id, case.fragment, texts, range(4, 4 + count))
 
-    model = train(map(with_three_answers, many_cases(30)), tmp_path)
-    unseen = [with_three_answers(case) for case in many_cases(12, seed=1)]
-    assert measure(unseen, model.predict(unseen)).recall > 0.9
+    counts = [1, 3, 3, 4] * 15
+    model = train(map(with_answers, many_cases(60), counts), tmp_path, "default:frozen")
+    unseen = list(map(with_answers, many_cases(12, seed=1), counts))
+    assert [len(answers) for answers in model.predict(unseen).values()] == counts[:12]
+
+
+def test_a_methods_own_tuning_fills_what_is_not_given():
+    default, paper = (make_method(name, MINILM, Tuning(negatives=7)).tuning for name in ("default", "ua"))
+    assert (default.epochs, default.negatives, paper.epochs, paper.negatives) == (1, 7, 3, 7)
 
 
 def test_the_svm_learns(tmp_path):
@@ -81,4 +96,4 @@ def test_a_bad_method_is_explained(spec, message):
 
 
 def test_the_help_names_every_method():
-    assert set(METHODS) <= {word.strip(",.") for word in METHOD_HELP.split()}
+    assert list(METHODS) == METHOD_NAMES

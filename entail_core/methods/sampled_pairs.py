@@ -1,40 +1,43 @@
-"""How labelled cases become a lesson for an encoder."""
+"""The papers' recipe: pairs are sampled at random, and each is taught on its own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from entail_core.cases import Case
-from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.lesson import Example, Lesson, Sample, Tuning
+from entail_core.methods.base import Recipe, Training
+from entail_core.signals.base import Sheet
 from entail_core.signals.sentence_pairs import sentence_pairs
 
 _HELD_OUT_PAIRS = 128
 
 
 @dataclass(frozen=True)
-class Recipe:
-    checkpoint: Checkpoint
-    tuning: Tuning
+class SampledPairs(Recipe):
     unit: Literal["paragraph", "sentence"]
     max_tokens: int = 512
 
-    def lesson(self, cases: Sequence[Case], development: Sequence[Case]) -> Lesson:
+    @property
+    def description(self) -> dict[str, object]:
+        return {"unit": self.unit, "max_tokens": self.max_tokens}
+
+    def lesson(self, training: Training) -> Lesson:
         # A small sample is enough to show the trend of the loss.
-        held_out = self._sample(development, self.tuning.model_copy(update={"max_pairs": _HELD_OUT_PAIRS}))
-        taught = self._sample(cases, self.tuning)
+        held_out = self._sample(training.development, self.tuning.model_copy(update={"max_pairs": _HELD_OUT_PAIRS}))
+        taught = self._sample(training.core, self.tuning)
         return Lesson(self.checkpoint, self.tuning, taught, held_out, self.max_tokens, self.unit == "sentence")
 
-    def _sample(self, cases: Sequence[Case], tuning: Tuning) -> Sample:
+    def _sample(self, sheets: Sequence[Sheet], tuning: Tuning) -> Sample:
         """A sentence pair takes its paragraph's label."""
         examples = [
             Example(*pair, entails)
-            for case in cases
-            for pairs, entails in zip(self._pairs(case), case.labels, strict=True)
+            for sheet in sheets
+            for pairs, entails in zip(self._pairs(sheet.case), sheet.case.labels, strict=True)
             for pair in pairs
         ]
         chosen, log_odds_raised = tuning.sample([example.entails for example in examples])
-        return Sample([examples[index] for index in chosen], log_odds_raised)
+        return Sample([[examples[index]] for index in chosen], log_odds_raised)
 
     def _pairs(self, case: Case) -> list[list[tuple[str, str]]]:
         return sentence_pairs(case) if self.unit == "sentence" else [[(case.fragment, p)] for p in case.paragraphs]

@@ -1,0 +1,70 @@
+"""Another rule for a stored run's scores."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from entail_core.errors import InputError, OutputError
+from entail_core.evaluation.outcomes import read_outcomes
+from entail_core.evaluation.statistics import campaign_files, total_counts
+from entail_core.run_folder import METRICS, REJECTED, RunFolder, to_json, write_parquet
+from entail_core.selection import Threshold, chosen_rule
+from entail_core.storage import PathLike
+
+
+def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwrite: bool = False) -> RunFolder:
+    """Write a run with the scores of `source`, and the answers of the rule that `choices` sets."""
+    stored, run = RunFolder(source).require_complete(), RunFolder(out)
+    record = stored.record
+    if record["job"] not in ("score", "crossval"):
+        raise InputError(f"{stored.location} is from `entail {record['job']}`, and holds no scored cases")
+    if run.location == stored.location:
+        raise OutputError("the new answers need a folder of their own: choose another --out")
+    own_rule = record["settings"].get("rule", {})
+    rule = chosen_rule(Threshold(**own_rule) if own_rule.get("kind") == "threshold" else None, choices)
+    identity = {name: record[name] for name in ("job", "model_fingerprint", "input_fingerprint")}
+    identity |= {"settings": record["settings"] | {"rule": rule.model_dump()}, "selected_from": record["key"]}
+    with run.claim(identity, overwrite) as work:
+        if work is None:
+            return run
+        selected = 0
+        names = [name.removeprefix("pairs/") for name in record["files"] if name.startswith("pairs/")]
+
+        def parts() -> Iterator[tuple[pa.Table, pa.Table]]:
+            nonlocal selected
+            for name, cases, pairs in zip(names, stored.read_parts("cases"), stored.read_parts("pairs"), strict=True):
+                tables = _selected(cases, pairs, rule)
+                selected += int(tables[1]["selected"].to_numpy().sum())
+                for kind, table in zip(("cases", "pairs"), tables, strict=True):
+                    write_parquet(table, work / kind / name)
+                yield tables
+
+        systems = read_outcomes(parts(), "")
+        written = {REJECTED: (stored.location / REJECTED).read()}
+        if record["job"] == "crossval":
+            written |= campaign_files(systems)
+        elif (outcome := total_counts(systems[""])).wanted:
+            written[METRICS] = to_json(outcome.as_metrics())
+        summary = {name: record[name] for name in ("inputs", "label_files", "folds", "trials") if name in record}
+        staged = [f"{kind}/{name}" for name in names for kind in ("cases", "pairs")]
+        run.publish(staged, written, summary | {"counts": record["counts"] | {"selected": selected}})
+    return run
+
+
+def _selected(cases: pa.Table, pairs: pa.Table, rule: Threshold) -> tuple[pa.Table, pa.Table]:
+    """A case's pairs lie together, in the order of the cases."""
+    ranks, scores, names = (pairs[name].to_numpy() for name in ("rank", "score", "paragraph_id"))
+    keys = [pairs[name].to_numpy() for name in ("case_id", "method") if name in pairs.column_names]
+    starts = np.flatnonzero(np.any([key[1:] != key[:-1] for key in keys], axis=0)) + 1
+    flags, answers = [], []
+    for own in np.split(np.arange(len(pairs)), starts):
+        flags.append(rule.select(scores[own], {}))
+        answers.append(sorted(own[flags[-1]], key=lambda index: ranks[index]))
+
+    def replaced(table: pa.Table, values: Any) -> pa.Table:
+        field = table.field("selected")
+        return table.set_column(table.column_names.index("selected"), field, pa.array(values, field.type))
+
+    return replaced(cases, [names[own].tolist() for own in answers]), replaced(pairs, np.concatenate(flags))
