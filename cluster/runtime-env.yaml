@@ -5,13 +5,17 @@ pip:
   - click>=8.2
   - filelock>=3.13
   - huggingface-hub>=1.0
+  - Jinja2>=3.1
   - lxml>=5.0
+  - matplotlib>=3.9
   - numpy>=2.0
   - nupunkt>=0.8
+  - psutil>=6
   - pyarrow>=21
   - pydantic>=2.9
   - pypdfium2>=5
   - PyStemmer>=3.0
+  - PyYAML>=6
   - rich>=13
   - safetensors>=0.5
   - scikit-learn>=1.6

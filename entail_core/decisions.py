@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from entail_core import limits
 from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.law.footnotes import without_notes
 from entail_core.law.full_citations import find_full_citations
 from entail_core.law.paragraphs import split_paragraphs
 from entail_core.law.references import NEUTRAL, find_references, keys_of, same_decision
+from entail_core.limits import require_within
 from entail_core.signals.vocabulary import STOP_WORDS
 from entail_core.text import without_invisibles
 
-MAX_CHARACTERS = 20_000_000
 _HEAD_CHARACTERS = 4_000
 _LOWER_COURT = re.compile(r"(?i)appeal (?:from|against)\b[^\n]{0,80}\n?$")
 
@@ -55,10 +56,10 @@ class Published:
         return digest(self.citations, self.name, self.date, self.url, self.text)
 
     def parse(self) -> Decision:
-        if len(self.text) > MAX_CHARACTERS:
-            raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters")
+        require_within(limits.DECISION_CHARACTERS, len(self.text), "characters", "the text")
         text = as_lines(self.text)
         head, paragraphs = split_paragraphs(text)
+        require_within(limits.DECISION_PARAGRAPHS, len(paragraphs), "paragraphs", "the text")
         citations = self.citations or _own_citations(head)
         # Some tables give an EU case's number as its name.
         dockets = [r.key for r in find_references(as_lines(self.name or "")) if r.kind == "docket"]

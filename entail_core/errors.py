@@ -17,6 +17,10 @@ class OutputError(EntailError):
     """A result cannot be written or read without loss."""
 
 
+class StoreError(EntailError):
+    """An object store is away, or refuses. No file is to blame."""
+
+
 class SettingError(EntailError):
     """The settings cannot work with this input or this cluster."""
 

@@ -11,7 +11,7 @@ from entail_core.selection import Mask
 from entail_core.signals.base import Columns
 from entail_core.signals.terms import Floats, Ints
 
-_TEXTS_KEPT = 3
+_TEXTS_KEPT = 5
 
 CASES_SCHEMA = pa.schema(
     {

@@ -5,7 +5,9 @@ the product wrote, and only those are ever replaced or deleted.
 """
 
 import json
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,12 +23,15 @@ from entail_core.storage import Location, PathLike
 
 FORMAT_VERSION = 1
 RECORD, LOG, METRICS, REJECTED = "run.json", "ray.log", "metrics.json", "rejected.jsonl"
-COMPARISONS = "comparisons.json"
+COMPARISONS, REPORT = "comparisons.json", "report.html"
 TABLES = ("pairs", "cases")
 MINED = "mined"
 LINK, LINKS, INDEX = "link", "links", "index"
 _PRODUCT = "entail"
 WORK = ".entail-work"
+_JOURNAL = "publishing.json"
+_UNFINISHED = "UNFINISHED.parquet"
+"""No Parquet at all. While it lies in a table's folder, no reader can take a part of the table for the whole."""
 
 
 class RunFolder:
@@ -67,37 +72,77 @@ class RunFolder:
             # A finished result stands until its successor is ready.
             if not self.is_complete:
                 self.mark(complete=False)
-            yield self.location / WORK / key
+            if (self.work / _JOURNAL).exists():
+                self._follow(json.loads((self.work / _JOURNAL).read()))
+                yield None
+            else:
+                yield self.work
 
     @contextmanager
     def hold(self, key: str, identity: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
         """Lock the folder, unless it holds a result that has another key or files that are not ours."""
         self._check_claim(key, identity["job"], overwrite)
-        with locked(self.location):
+        with locked(self.location) as self.require_lock:
             self.record = self._read_record()
             self._check_claim(key, identity["job"], overwrite)
             self._head = {"product": _PRODUCT, "format_version": FORMAT_VERSION, "version": __version__, "key": key}
             self._head.update(identity)
             yield
 
+    @property
+    def work(self) -> Location:
+        """New for each key and after each finished run, so what it holds is always this run's."""
+        return self.location / WORK / digest(self._head["key"], self.record.get("edition"))
+
+    def discard_work(self) -> None:
+        (self.location / WORK).delete_folder()
+
     def mark(self, complete: bool, files: Iterable[str] | None = None, **summary: Any) -> None:
         """Write run.json for the run that holds the folder."""
         listed = sorted(set(self.record.get("files", ()) if files is None else files))
-        self._write_record({**self._head, "complete": complete, **summary, "files": listed})
+        edition = uuid.uuid4().hex if complete else self.record.get("edition")
+        self._write_record({**self._head, "complete": complete, "edition": edition, **summary, "files": listed})
 
-    def publish(self, moved: Mapping[str, Location], written: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
-        """Replace the folder's result. The keys are names inside the folder."""
-        old, new = self.record["files"], sorted([*moved, *written])
-        self._refuse_foreign(new)
-        self.mark(False, [*old, *new])
-        for name in old:
-            (self.location / name).delete_file()
-        for name, file in moved.items():
-            file.move_to(self.location / name)
+    def publish(self, staged: Iterable[str], written: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
+        """Replace the folder's result. `staged` names files in the work folder, which keep their names."""
+        names = sorted([*staged, *written])
+        self._refuse_foreign(names)
         for name, content in written.items():
-            (self.location / name).write(content)
-        self.mark(True, new, **summary)
-        (self.location / WORK).delete_folder()
+            (self.work / name).write(content)
+        journal = {"files": names, "summary": summary}
+        (self.work / _JOURNAL).write(to_json(journal))
+        self._follow(journal)
+
+    def _follow(self, journal: Mapping[str, Any]) -> None:
+        """Every step may be repeated, so the next run can finish this if it is cut off."""
+        old, new = self.record["files"], journal["files"]
+        signs = {f"{name.partition('/')[0]}/{_UNFINISHED}" for name in (*old, *new) if "/" in name}
+        self._require_inside(new)
+        self.mark(False, [*old, *new, *signs])
+        for name in signs:
+            (self.location / name).write(b"This result is unfinished. Run its command again.\n")
+        for name in set(old) - set(new) - signs:
+            (self.location / name).delete_file()
+        # Metrics come last, and never stand beside another run's rows.
+        for name in new:
+            if "/" not in name and (self.work / name).exists():
+                (self.location / name).delete_file()
+        with ThreadPoolExecutor(1 if self.location.uri is None else 16) as threads:
+            for own in ([name for name in new if "/" in name], [name for name in new if "/" not in name]):
+                list(threads.map(lambda name: (self.work / name).move_to(self.location / name), own))
+        for name in signs:
+            (self.location / name).delete_file()
+        self.mark(True, new, **journal["summary"])
+        self.discard_work()
+
+    @contextmanager
+    def reopened(self) -> Iterator[None]:
+        """Lock a finished result, to read it whole and `add` to it."""
+        self.require_complete()
+        with locked(self.location) as self.require_lock:
+            self.record = self._read_record()
+            self.require_complete()
+            yield
 
     def add(self, name: str, content: bytes) -> Location:
         """Add a file to a finished result."""
@@ -124,8 +169,12 @@ class RunFolder:
 
     def _refuse_foreign(self, names: list[str]) -> None:
         own = set(self.record.get("files", ()))
+        folders = {name[: name.rfind("/") + 1] for name in names}
+        present = {
+            folder + entry.name for folder in folders for entry in (self.location / folder.rstrip("/")).children()
+        }
         for name in names:
-            if name not in own and (self.location / name).exists():
+            if name not in own and name in present:
                 raise OutputError(
                     f"{self.location / name} is in the way, and entail did not write it: move it, or change --out"
                 )
@@ -134,6 +183,7 @@ class RunFolder:
         return self.is_complete and all((self.location / name).exists() for name in self.record["files"])
 
     def _write_record(self, record: dict[str, Any]) -> None:
+        self.require_lock()
         (self.location / RECORD).write(to_json(record))
         self.record = record
 
@@ -153,9 +203,12 @@ class RunFolder:
             raise OutputError(
                 f"{self.location} has format version {record['format_version']}: upgrade entail to read it"
             )
-        if any(name.startswith("/") or ".." in name.split("/") for name in record["files"]):
-            raise OutputError(f"{file} lists a file outside its folder")
+        self._require_inside(record["files"])
         return record
+
+    def _require_inside(self, names: Iterable[str]) -> None:
+        if any(name.startswith("/") or ".." in name.split("/") for name in names):
+            raise OutputError(f"a record in {self.location} lists a file outside its folder")
 
 
 def format_rejected(rejected: Sequence[Rejected]) -> bytes:
@@ -168,8 +221,9 @@ def to_json(content: Any) -> bytes:
 
 def write_parquet(table: pa.Table, file: Location) -> None:
     text_columns = [field.name for field in table.schema if pa.types.is_string(field.type)]
-    with file.writing() as stream:
-        pq.write_table(table, stream, compression="zstd", use_dictionary=text_columns)
+    stream = pa.BufferOutputStream()
+    pq.write_table(table, stream, compression="zstd", use_dictionary=text_columns)
+    file.write(stream.getvalue())
 
 
 def read_parquet(file: Location, columns: Sequence[str] | None = None) -> pa.Table:

@@ -1,21 +1,28 @@
 """Paths on the local disk or on any file system that pyarrow knows."""
 
+import errno
+import io
 import os
 import posixpath
 import re
+import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple, TypeVar
 
 import pyarrow as pa
 from pyarrow import fs
 
-from entail_core.errors import InputError, first_line
+from entail_core.errors import InputError, OutputError, StoreError, first_line
+from entail_core.remote import PatientReader, patiently
 
 PathLike = str | os.PathLike[str]
+T = TypeVar("T")
+
+_BLOCK = 1 << 20
 
 
 class Entry(NamedTuple):
@@ -58,7 +65,7 @@ class Location:
         return f"{self.uri.partition('://')[0]}://{self.path}" if self.uri else self.path
 
     def __truediv__(self, name: str) -> "Location":
-        return Location(posixpath.join(self.path, name), self.uri)
+        return Location(posixpath.join(self.path, name), self.uri) if name else self
 
     @property
     def filesystem(self) -> fs.FileSystem:
@@ -73,7 +80,7 @@ class Location:
         return Location(posixpath.dirname(self.path), self.uri)
 
     def info(self) -> fs.FileInfo:
-        return self.filesystem.get_file_info(self.path)
+        return self._do(lambda: self.filesystem.get_file_info(self.path))
 
     def exists(self) -> bool:
         return bool(self.info().type != fs.FileType.NotFound)
@@ -83,32 +90,53 @@ class Location:
 
     def children(self) -> list[Entry]:
         """What the folder holds; nothing where it does not exist."""
-        return list(map(Entry.of, self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))))
+        selector = fs.FileSelector(self.path, allow_not_found=True)
+        return list(map(Entry.of, self._do(lambda: self.filesystem.get_file_info(selector))))
 
     def open(self) -> IO[bytes]:
         if self.uri is None:
             return open(self.path, "rb")
-        return cast(IO[bytes], self.filesystem.open_input_file(self.path))
+        return io.BufferedReader(
+            PatientReader(self._do(lambda: self.filesystem.open_input_file(self.path)), self), _BLOCK
+        )
 
     def read(self) -> bytes:
-        with self.open() as stream:
+        with open(self.path, "rb", buffering=0) if self.uri is None else self.open() as stream:
             return stream.read()
 
     def write(self, content: bytes | pa.Buffer) -> None:
-        with self.writing() as stream:
-            stream.write(content)
+        self._upload(io.BytesIO(content))
 
-    @contextmanager
-    def writing(self) -> Iterator[pa.NativeFile]:
-        """A stream whose file appears whole or not at all."""
+    def write_new(self, files: Mapping[str, bytes]) -> None:
+        """Write files into this folder, unless one would replace something else."""
+        for name, content in files.items():
+            if (self / name).exists() and (self / name).read() != content:
+                raise OutputError(f"{self / name} already holds something else: choose another folder")
+        for name, content in files.items():
+            (self / name).write(content)
+
+    def copy_to(self, target: "Location") -> None:
+        with self.open() as source:
+            target._upload(source)
+
+    def _upload(self, source: IO[bytes]) -> None:
+        """The file appears whole or not at all. pyarrow would complete an upload that an error had cut short."""
         self.parent.make_folder()
         draft = self.parent / f".{uuid.uuid4().hex}.tmp"
-        try:
+
+        def send() -> None:
+            source.seek(0)
             with self.filesystem.open_output_stream(draft.path, compression=None) as stream:
-                yield stream
+                shutil.copyfileobj(source, stream, _BLOCK)
+
+        try:
+            self._do(send)
             draft.move_to(self)
-        except BaseException:
-            draft.delete_file()
+        except BaseException as error:
+            if not isinstance(error, StoreError):
+                draft.delete_file()
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise OutputError(f"the disk is full at {self}: make room, and run the same command again") from error
             raise
 
     def make_folder(self) -> None:
@@ -117,21 +145,24 @@ class Location:
             os.makedirs(self.path, exist_ok=True)
 
     def move_to(self, target: "Location") -> None:
-        """A rename on a disk; on an object store, a copy that appears at once and then a delete."""
+        """A rename on a disk; on an object store, a copy that appears at once and then a delete. It may be repeated."""
         target.parent.make_folder()
-        self.filesystem.move(self.path, target.path)
+        try:
+            self._do(lambda: self.filesystem.move(self.path, target.path))
+        except (FileNotFoundError, StoreError):
+            if self.exists() or not target.exists():
+                raise
 
     def delete_file(self) -> None:
         with suppress(FileNotFoundError):
-            self.filesystem.delete_file(self.path)
+            self._do(lambda: self.filesystem.delete_file(self.path))
 
     def delete_folder(self) -> None:
         with suppress(FileNotFoundError):
-            self.filesystem.delete_dir(self.path)
+            self._do(lambda: self.filesystem.delete_dir(self.path))
 
-    def copy_to(self, target: "Location") -> None:
-        with self.open() as source, target.writing() as sink:
-            sink.upload(source)
+    def _do(self, call: Callable[[], T]) -> T:
+        return call() if self.uri is None else patiently(call, self)
 
 
 def without_secrets(text: object) -> str:

@@ -1,4 +1,7 @@
 import os
+import shutil
+import sys
+from pathlib import Path
 
 os.environ.pop("RAY_ADDRESS", None)  # Tests never attach to a developer's cluster.
 
@@ -10,6 +13,9 @@ import entail_core.pipelines  # noqa: F401  Before anything can import Ray.
 from entail_core import load_model
 from entail_core.cli import main
 from tests.models import tiny_model
+from tests.services import STORE_SETTINGS, Store, kill_tree
+
+os.environ.update(STORE_SETTINGS)  # No test reaches a developer's own store.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -23,6 +29,20 @@ def default_model():
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
     return str(tiny_model(tmp_path_factory.mktemp("tiny")))
+
+
+@pytest.fixture(scope="session")
+def store(tmp_path_factory):
+    program = shutil.which("weed") or shutil.which("weed", path=Path(sys.prefix, "seaweedfs/bin"))
+    if not program:
+        pytest.skip("SeaweedFS is not installed: `make test` gets it where micromamba is at hand")
+    server = Store(program, tmp_path_factory.mktemp("store"))
+    server.start()
+    try:
+        server.wait_until_ready()
+        yield server
+    finally:
+        kill_tree(server.process)
 
 
 @pytest.fixture(scope="module")

@@ -37,6 +37,23 @@ def many_cases(count, paragraphs=8, seed=0):
     return cases
 
 
+def many_decisions(count):
+    """Table rows. Each decision after the first cites the three before it, with true pinpoints."""
+    cases = many_cases(3 * count, paragraphs=12)
+    rows = []
+    for number in range(count):
+        texts = list(cases[3 * number].paragraphs)
+        for cited in range(max(0, number - 3), number):
+            case = cases[3 * cited + number - cited - 1]
+            statement = case.fragment.partition("that a")[2].rstrip(".")
+            texts.append(
+                f"Every{statement}: Alder v. Birch, {2030 + cited} FC {cited + 1} at para {case.entailing[0]}."
+            )
+        text = "\n".join(f"[{place}] {paragraph}" for place, paragraph in enumerate(texts, 1))
+        rows.append({"citation": f"{2030 + number} FC {number + 1}", "text": text})
+    return rows
+
+
 def write_folders(cases, folder, encoding="utf-8", newline="\n"):
     for case in cases:
         (folder / case.case_id / "paragraphs").mkdir(parents=True)

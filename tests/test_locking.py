@@ -18,6 +18,22 @@ def test_a_lease_keeps_others_out_for_as_long_as_it_is_renewed(tmp_path):
         assert len(list(tmp_path.glob("*/*"))) == 1
 
 
+def test_a_run_that_was_just_killed_is_waited_out(tmp_path):
+    (tmp_path / ".entail-locks").mkdir()
+    (tmp_path / ".entail-locks/dead").touch()
+    with leased(Location.of(tmp_path), seconds=1) as check:
+        check()
+        (own,) = (tmp_path / ".entail-locks").glob("[!.]*")
+        assert own.name != "dead"
+
+
+def test_a_run_that_has_lost_its_lease_may_not_write(tmp_path):
+    with leased(Location.of(tmp_path)) as check:
+        next(tmp_path.glob("*/*")).unlink()
+        with pytest.raises(EntailError, match=r"took .* over"):
+            check()
+
+
 def test_a_dead_runs_lease_expires(tmp_path):
     (tmp_path / ".entail-locks").mkdir()
     (tmp_path / ".entail-locks/dead").touch()

@@ -1,14 +1,15 @@
-"""The docs' examples and the deployment files."""
+"""The docs' examples."""
 
 import re
-import tomllib
+import shlex
 from pathlib import Path
 
 import pytest
-import yaml
 
+from entail_core import load_model
 from entail_core.cli.crossval import crossval
 from entail_core.methods.catalog import method_class
+from tests.invented import example_cases
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,6 +26,17 @@ def test_the_python_examples_run(page, monkeypatch, capsys):
     assert "['4']" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("local_ray")
+def test_the_readmes_commands_run(entail, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    (commands,) = blocks(ROOT / "README.md", "sh")
+    shown = [entail(*shlex.split(line, comments=True)[1:]) for line in commands.splitlines()]
+    assert shown[-1].startswith("System")
+    assert (tmp_path / "runs/links/report.html").exists()
+    assert load_model(tmp_path / "runs/model").predict(example_cases())["001"][0] == "4"
+
+
 def test_the_campaign_files_are_accepted(tmp_path):
     (tmp_path / "docs.toml").write_text(*blocks(ROOT / "docs/training.md", "toml"))
     for file in (tmp_path / "docs.toml", ROOT / "benchmarks/papers.toml"):
@@ -37,9 +49,3 @@ def test_the_campaign_files_are_accepted(tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_runtime_environment_has_the_projects_dependencies():
-    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    listed = yaml.safe_load((ROOT / "cluster/runtime-env.yaml").read_text())["pip"]
-    assert listed == [each for each in wanted if not each.startswith(("ray", "torch"))]

@@ -10,7 +10,7 @@ def finish(folder, setting, files, overwrite=False):
     run = RunFolder(folder)
     with run.claim({"job": "score", "setting": setting}, overwrite) as work:
         if work:
-            run.publish({}, files, {})
+            run.publish([], files, {})
         return work is not None
 
 

@@ -10,7 +10,9 @@ from entail_core.cli.crossval import crossval
 from entail_core.cli.evaluate import evaluate
 from entail_core.cli.link import link
 from entail_core.cli.mine import mine
+from entail_core.cli.report import report
 from entail_core.cli.score import score
+from entail_core.cli.select import select
 from entail_core.cli.train import train
 from entail_core.errors import EntailError
 
@@ -27,7 +29,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[score, link, mine, train, crossval, evaluate],
+    commands=[score, select, link, mine, train, crossval, evaluate, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="entail")

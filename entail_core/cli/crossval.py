@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.cases
-@click.option("--out", required=True, metavar="DIR", help="Where the result goes.")
+@options.out
 @click.option(
     "--campaign",
+    type=options.PATH,
     metavar="FILE",
     is_eager=True,
     expose_value=False,
@@ -33,9 +34,17 @@ if TYPE_CHECKING:
     multiple=True,
     default=("default", "bm25"),
     callback=training_options.known_methods,
+    shell_complete=training_options.complete_method,
     help=f"Repeatable. {training_options.METHOD_HELP} Default: default and bm25.",
 )
-@click.option("--encoder", "encoders", multiple=True, metavar="NAME|DIR", help="Repeatable. Replaces a method's own.")
+@click.option(
+    "--encoder",
+    "encoders",
+    multiple=True,
+    type=options.PATH,
+    metavar="NAME|DIR",
+    help="Repeatable. Replaces a method's own.",
+)
 @click.option(
     "--seed", "seeds", multiple=True, type=click.IntRange(min=0), default=(0,), help="Repeatable. Default: 0."
 )
@@ -43,7 +52,7 @@ if TYPE_CHECKING:
 @click.option(
     "--test-from", type=int, metavar="YEAR", help="In place of folds: train on earlier years, test on the rest."
 )
-@click.option("--splits", metavar="FILE", help="In place of folds: a table of case_id and fold.")
+@click.option("--splits", type=options.PATH, metavar="FILE", help="In place of folds: a table of case_id and fold.")
 @options.labels
 @training_options.tuning
 @options.overwrite
@@ -79,7 +88,7 @@ def crossval(
         progress("Reading cases", 0, None)
         source = open_source(cases, labels)
         split = _splitter(folds, test_from, splits)
-        chosen = make_campaign(methods, encoders, [Tuning(seed=s, **training_options.given(tuning)) for s in seeds])
+        chosen = make_campaign(methods, encoders, [Tuning(seed=s, **options.given(tuning)) for s in seeds])
         run = job(source, out, chosen, split, workers=workers, overwrite=overwrite, progress=progress)
     counts = run.record["counts"]
     say(f"Cross-validated {counted(counts['cases'], 'case')} in {counted(counts['folds'], 'fold')}.")

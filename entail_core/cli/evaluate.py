@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from entail_core.cli import options
 from entail_core.cli.figures import show_figures
 from entail_core.cli.terminal import say
 from entail_core.errors import OutputError
@@ -14,10 +15,17 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("runs", nargs=-1, required=True)
-@click.option("--labels", metavar="FILE", help="COLIEE label file, JSON or XML. Default: the runs' own labels.")
+@click.argument("runs", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--labels", type=options.PATH, metavar="FILE", help="COLIEE label file, JSON or XML. Default: the runs' own labels."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print every figure and every paired test as JSON.")
-@click.option("--trec", metavar="DIR", help="Write each ranking there as a TREC run, and the labels as qrels.txt.")
+@click.option(
+    "--trec",
+    type=options.PATH,
+    metavar="DIR",
+    help="Write each ranking there as a TREC run, and the labels as qrels.txt.",
+)
 def evaluate(runs: tuple[str, ...], labels: str | None, as_json: bool, trec: str | None) -> None:
     """Metrics, intervals and paired tests for stored results.
 
@@ -51,8 +59,4 @@ def _export(systems: "Systems", folder: str) -> None:
         raise OutputError("two runs' names give one file name" if files else "a submission file holds no ranking")
     if qrels := format_qrels([outcome for own in ranked.values() for outcome in own]):
         files["qrels.txt"] = qrels
-    targets = {Location.of(folder) / name: content for name, content in files.items()}
-    if taken := [file for file, content in targets.items() if file.exists() and file.read() != content]:
-        raise OutputError(f"{taken[0]} already holds something else: choose another folder for --trec")
-    for file, content in targets.items():
-        file.write(content)
+    Location.of(folder).write_new(files)

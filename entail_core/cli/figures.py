@@ -1,9 +1,31 @@
-"""The table of figures that `crossval` and `evaluate` print."""
+"""The figures that the commands print."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from entail_core.cli.terminal import say
+from entail_core.cli.terminal import counted, say
+
+if TYPE_CHECKING:
+    from entail_core.run_folder import RunFolder
+
+
+def show_selection(run: "RunFolder", submission: str | None) -> None:
+    """Also writes the submission file, where a tag is given."""
+    from entail_core.formats.submission import add_submission
+    from entail_core.run_folder import METRICS
+
+    file = submission and add_submission(run, submission)
+    counts = run.record["counts"]
+    say(f"Selected {counted(counts['selected'], 'paragraph')}.")
+    if metrics := run.read_json(METRICS):
+        files = "".join(f", {file}" for file in run.record["label_files"])
+        say(
+            f"Precision {metrics['precision']:.3f}, recall {metrics['recall']:.3f}, F1 {metrics['f1']:.3f} "
+            f"({counted(counts['labelled_cases'], 'labelled case')}{files})."
+        )
+    say(f"Result: {run.location / 'pairs'}")
+    if file:
+        say(f"Submission: {file}")
 
 
 def show_figures(metrics: Mapping[str, Mapping[str, Any]], comparisons: Sequence[Mapping[str, Any]]) -> None:

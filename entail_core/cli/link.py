@@ -7,10 +7,24 @@ from entail_core.cli.terminal import counted, describe, progress_bar, report_rej
 
 
 @click.command()
-@click.argument("new", nargs=-1, required=True)
-@click.option("--corpus", required=True, multiple=True, metavar="CORPUS", help="The decisions to cite. Repeatable.")
-@click.option("--out", required=True, metavar="DIR", help="Where the links and the index are kept, night after night.")
+@click.argument("new", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--corpus",
+    required=True,
+    multiple=True,
+    type=options.PATH,
+    metavar="CORPUS",
+    help="The decisions to cite. Repeatable.",
+)
+@click.option(
+    "--out",
+    required=True,
+    type=options.PATH,
+    metavar="DIR",
+    help="Where the links and the index are kept, night after night.",
+)
 @options.model
+@options.depth
 @click.option("--withdraw", multiple=True, metavar="CITATION", help="Remove this decision and keep it out. Repeatable.")
 @click.option("--reinstate", multiple=True, metavar="CITATION", help="Undo a withdrawal. Repeatable.")
 @options.actors
@@ -20,6 +34,7 @@ def link(
     corpus: tuple[str, ...],
     out: str,
     model: str,
+    depth: int | None,
     withdraw: tuple[str, ...],
     reinstate: tuple[str, ...],
     workers: int | None,
@@ -40,6 +55,7 @@ def link(
             corpus,
             out,
             model,
+            depth=depth,
             withdraw=withdraw,
             reinstate=reinstate,
             overwrite=overwrite,

@@ -7,8 +7,14 @@ from entail_core.cli.terminal import counted, progress_bar, report_run_rejected,
 
 
 @click.command()
-@click.argument("corpus", nargs=-1, required=True)
-@click.option("--out", required=True, metavar="DIR", help="Where the cases go. Give this folder to train or crossval.")
+@click.argument("corpus", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--out",
+    required=True,
+    type=options.PATH,
+    metavar="DIR",
+    help="Where the cases go. Give this folder to train or crossval.",
+)
 @click.option("--until", type=int, metavar="YEAR", help="Use only decisions of this year and earlier.")
 @options.overwrite
 def mine(corpus: tuple[str, ...], out: str, until: int | None, overwrite: bool) -> None:

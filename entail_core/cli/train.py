@@ -10,9 +10,17 @@ from entail_core.cli.terminal import counted, describe, progress_bar, report_rej
 
 @click.command()
 @options.cases
-@click.option("--out", required=True, metavar="MODEL", help="The model folder to write.")
-@click.option("--method", default="default", callback=training_options.known_methods, help=training_options.METHOD_HELP)
-@click.option("--encoder", metavar="NAME|DIR", help="A Hugging Face model in place of the method's own.")
+@click.option("--out", required=True, type=options.PATH, metavar="MODEL", help="The model folder to write.")
+@click.option(
+    "--method",
+    default="default",
+    callback=training_options.known_methods,
+    shell_complete=training_options.complete_method,
+    help=training_options.METHOD_HELP,
+)
+@click.option(
+    "--encoder", type=options.PATH, metavar="NAME|DIR", help="A Hugging Face model in place of the method's own."
+)
 @options.labels
 @click.option("--seed", type=click.IntRange(min=0), help="For sampling, order and dropout. Default: 0.")
 @training_options.tuning
@@ -41,7 +49,7 @@ def train(
 
         progress("Reading cases", 0, None)
         source = open_source(cases, labels)
-        chosen = make_method(method, encoder, Tuning(**training_options.given(tuning)))
+        chosen = make_method(method, encoder, Tuning(**options.given(tuning)))
         trained = job.train(source, out, chosen, workers=workers, overwrite=overwrite, progress=progress)
     say(f"Fitted {method} to {counted(trained.case_count, 'case')}.")
     for history in trained.fine_tuning:

@@ -1,22 +1,25 @@
 """Options that `train` and `crossval` share."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from entail_core.cli.options import together
 from entail_core.errors import SettingError
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-METHOD_HELP = (
-    "default, bm25, ua, ua-mwt, ua-np, ua-embedding, ua-bert, ttcl-128, ttcl-256, ttcl-512, ttcl-vote or ttcl-svm. "
-    "Options follow a colon, as in ua:fitted or ua:threshold=0.25."
-)
+METHOD_NAMES = "default bm25 ua ua-mwt ua-np ua-embedding ua-bert ttcl-128 ttcl-256 ttcl-512 ttcl-vote ttcl-svm".split()
+"""Repeated from the catalog, which is too slow to import for --help."""
+METHOD_HELP = f"{', '.join(METHOD_NAMES)}. Options follow a colon, as in default:depth=20 or ua:threshold=0.25."
 _COUNT = click.IntRange(min=1)
 
 
+def complete_method(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    return [name for name in METHOD_NAMES if name.startswith(typed)]
+
+
 def known_methods(ctx: click.Context, parameter: click.Parameter, value: Any) -> Any:
+    if ctx.resilient_parsing:  # A shell is completing, and must not wait for the catalog.
+        return value
     from entail_core.methods.catalog import method_class
 
     try:
@@ -33,23 +36,15 @@ def _rate(ctx: click.Context, parameter: click.Parameter, value: float | None) -
     return value
 
 
-def tuning(command: F) -> F:
-    """Each but --workers is a field of `Tuning`, which holds the defaults."""
-    options = (
-        click.option("--epochs", type=_COUNT, help="Passes of fine-tuning. Default: 3."),
-        click.option("--learning-rate", type=float, callback=_rate, help="At its peak. Default: 2e-5."),
-        click.option("--batch-size", type=_COUNT, help="Pairs a step, over all workers. Default: 32."),
-        click.option("--negatives", type=_COUNT, help="Negative pairs sampled for each positive one. Default: 10."),
-        click.option("--max-pairs", type=_COUNT, help="Most pairs sampled for one encoder or SVM."),
-        click.option("--workers", type=_COUNT, default=1, help="Data-parallel workers for each encoder. Default: 1."),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
-
-
-def given(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+# Each but --workers is a field of `Tuning`. The methods hold the defaults.
+tuning = together(
+    click.option("--epochs", type=_COUNT, help="Passes of fine-tuning. Default: 1, or 3 for the papers' methods."),
+    click.option("--learning-rate", type=float, callback=_rate, help="At its peak. Default: 6e-5, or 2e-5."),
+    click.option("--batch-size", type=_COUNT, help="Pairs a step, over all workers. Default: 40, or 32."),
+    click.option("--negatives", type=_COUNT, help="Negative pairs for each case or positive pair. Default: 4, or 10."),
+    click.option("--max-pairs", type=_COUNT, help="Most pairs sampled for one encoder or SVM."),
+    click.option("--workers", type=_COUNT, default=1, help="Data-parallel workers for each encoder. Default: 1."),
+)
 
 
 def require_taker(methods: tuple[str, ...], encoder_given: bool) -> None:

@@ -4,10 +4,13 @@ import posixpath
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO
 
+from entail_core import limits
 from entail_core.errors import InputError, first_line
 from entail_core.storage import Entry, Location
 
@@ -64,12 +67,21 @@ def visible(folder: Node) -> list[Entry]:
     )
 
 
+def read_files(folder: Node, names: Sequence[str]) -> tuple[tuple[str, bytes], ...]:
+    if isinstance(folder, Zipped) or folder.uri is None:
+        return tuple((name, (folder / name).read()) for name in names)
+    with ThreadPoolExecutor(16) as threads:  # They hide an object store's latency.
+        return tuple(threads.map(lambda name: (name, (folder / name).read()), names))
+
+
 class _Index:
     def __init__(self, archive: Location, stamp: int) -> None:
         try:
             self.file = zipfile.ZipFile(archive.path if archive.uri is None else archive.open())
         except zipfile.BadZipFile as error:
             raise InputError(f"{archive} is not a whole zip file: {first_line(error)}") from error
+        most = min(limits.ARCHIVE_BYTES, max(limits.FILE_BYTES, limits.ARCHIVE_GROWTH * archive.info().size))
+        limits.require_within(most, sum(each.file_size for each in self.file.infolist()), "bytes unpacked", archive)
         self.members: dict[str, zipfile.ZipInfo] = {}
         self.folders: dict[str, dict[str, Entry]] = defaultdict(dict)
         for member in self.file.infolist():

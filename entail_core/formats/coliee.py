@@ -50,11 +50,9 @@ def open_sets(sets: Sequence[CaseSet], given: Labels | None) -> Source:
     rejected = [each for found in sets for each in found.rejected]
     items: list[tuple[str, int, CaseFolder | Rejected]] = [(case.decision, case.pair_count, case) for case in cases]
     items += [("", 0, each) for each in rejected]
-    shards = [Shard(number, own, len(items)) for number, own in enumerate(pack(items))]
     return Source(
         fingerprint=digest(*((c.case_id, c.stamp, c.answers, c.listed) for c in cases), [r.reason for r in rejected]),
-        parts=shards,
-        shard_count=len(shards),
+        shards=list(map(Shard, pack(items))),
         label_files=sorted({found.labels.path for found in sets if found.labels}),
     )
 

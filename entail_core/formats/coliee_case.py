@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from entail_core.cases import Case, bare_id, id_key, make_case
+from entail_core.cases import Case, as_context, bare_id, id_key, make_case
 from entail_core.digest import digest
 from entail_core.errors import InputError
-from entail_core.formats.archive import Node, visible
+from entail_core.formats.archive import Node, read_files, visible
 from entail_core.formats.decoding import decode
 from entail_core.formats.labels import Names, parse_names
+from entail_core.limits import DECISION_PARAGRAPHS, FILE_BYTES, require_within
 from entail_core.storage import Entry
 from entail_core.text import clean
 
@@ -20,7 +21,6 @@ FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS = (
     "base_case.txt",
     "entailing_paragraphs.txt",
 )
-MAX_FILE_BYTES = 16 << 20
 _MARKER = re.compile(r"\[(\d{1,4})\]")
 
 
@@ -33,6 +33,9 @@ class CaseFolder:
     files: dict[str, Entry]
     """What the folder holds, by its name in lower case."""
     pair_count: int
+    paragraph_files: str
+    """Their names, with slashes between: one string is far smaller to hold and send."""
+    paragraph_bytes: int
     decision: str
     """From the paragraphs' names and sizes, so equal for cases that cite one decision."""
     stamp: str
@@ -49,7 +52,8 @@ class CaseFolder:
         paragraphs = _text_files(folder / files[PARAGRAPHS].name) if PARAGRAPHS in files else []
         decision = digest([(entry.name, entry.size) for entry in paragraphs])
         stamp = digest(decision, [e.stamp for e in paragraphs], [e for e in entries if not e.is_folder])
-        return cls(folder, folder.name, files, len(paragraphs), decision, stamp)
+        names, size = "/".join(entry.name for entry in paragraphs), sum(entry.size for entry in paragraphs)
+        return cls(folder, folder.name, files, len(paragraphs), names, size, decision, stamp)
 
     @property
     def looks_like_a_case(self) -> bool:
@@ -87,7 +91,9 @@ class CaseFolder:
         if not self.pair_count:
             return ()
         folder = self.folder / self.files[PARAGRAPHS].name
-        return _decoded(tuple((entry.name, _read(folder, entry)) for entry in _text_files(folder)))
+        require_within(DECISION_PARAGRAPHS, self.pair_count, "paragraphs", f"case {self.case_id}")
+        require_within(FILE_BYTES, self.paragraph_bytes, "bytes", folder)
+        return _decoded(read_files(folder, self.paragraph_files.split("/")))
 
 
 def _text_files(folder: Node) -> list[Entry]:
@@ -95,8 +101,7 @@ def _text_files(folder: Node) -> list[Entry]:
 
 
 def _read(folder: Node, entry: Entry) -> bytes:
-    if entry.size > MAX_FILE_BYTES:
-        raise InputError(f"{folder / entry.name} is larger than {MAX_FILE_BYTES >> 20} MiB")
+    require_within(FILE_BYTES, entry.size, "bytes", folder / entry.name)
     return (folder / entry.name).read()
 
 
@@ -121,8 +126,10 @@ def _place(base_case: str, fragment: str) -> dict[str, Any]:
     name = " ".join(re.findall(r"\w+", clean(opening)))
     found = re.search(r"\s+".join(map(re.escape, fragment.split()[:8])), base_case)
     position = found.start() if found else base_case.find("FRAGMENT_SUPPRESSED")
+    place = sum(start <= position for start in starts)
     return {
         "citing": (name if len(name) <= 60 else f"{name[:50]} {digest(name)[:9]}") or None,
-        "citing_paragraph": numbers[sum(start <= position for start in starts)] or None,
+        "citing_paragraph": numbers[place] or None,
+        "context": as_context(base_case[starts[place - 1] : [*starts, None][place]]) if place else None,
         "citing_paragraphs": numbers[-1] or None,
     }

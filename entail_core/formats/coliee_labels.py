@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from entail_core.cases import id_key
 from entail_core.errors import InputError
 from entail_core.formats.archive import Node, Zipped, visible
-from entail_core.formats.coliee_case import MAX_FILE_BYTES
 from entail_core.formats.labels import Labels, read_labels
+from entail_core.limits import FILE_BYTES
 
 _Keys = set[tuple[str | int, ...]]
 
@@ -44,7 +44,7 @@ def _candidates(folder: Node) -> Iterator[Labels]:
             continue
         for entry in entries:
             name = entry.name.lower()
-            if entry.is_folder or not name.endswith((".json", ".xml")) or entry.size > MAX_FILE_BYTES:
+            if entry.is_folder or not name.endswith((".json", ".xml")) or entry.size > FILE_BYTES:
                 continue
             if name == "task2.xml" or _names_disagree(name, folder.name.lower()):
                 continue

@@ -7,6 +7,7 @@ from bs4.dammit import UnicodeDammit
 
 from entail_core.errors import InputError
 from entail_core.formats.archive import Node
+from entail_core.limits import FILE_BYTES
 
 _SAMPLE_BYTES = 1 << 22
 
@@ -16,7 +17,11 @@ def decode(content: bytes, source: object) -> str:
 
 
 def read_text(file: Node) -> str:
-    return decode(file.read(), file)
+    with file.open() as stream:
+        content = stream.read(FILE_BYTES + 1)
+    if len(content) > FILE_BYTES:
+        raise InputError(f"{file} has over {FILE_BYTES:,} bytes, which is the limit")
+    return decode(content, file)
 
 
 def read_lines(file: Node) -> Iterator[str]:
@@ -28,7 +33,10 @@ def read_lines(file: Node) -> Iterator[str]:
         encoding = _sniff(bytes(sample), file).original_encoding or "utf-8"
         stream.seek(0)
         try:
-            for line in io.TextIOWrapper(stream, encoding):
+            text = io.TextIOWrapper(stream, encoding)
+            while line := text.readline(FILE_BYTES + 1):
+                if len(line) > FILE_BYTES:
+                    raise InputError(f"{file} has a line of over {FILE_BYTES:,} characters, which is the limit")
                 yield line.removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             raise InputError(f"{file} begins as {encoding} but holds other bytes later: save it as UTF-8") from error

@@ -28,7 +28,7 @@ def read_cases(*paths: PathLike, labels: PathLike | None = None) -> Cases:
 
 
 def read_source(source: Source) -> Cases:
-    read = [shard.read() for part in source.parts for shard in part]
+    read = [shard.read() for shard in source.shards]
     cases = sorted((case for cases, _ in read for case in cases), key=lambda case: id_key(case.case_id))
     rejected = [each for _, own in read for each in own]
     require_cases(len(cases), rejected)
@@ -75,7 +75,8 @@ def open_source(paths: Sequence[PathLike], labels_path: PathLike | None = None) 
         if not (sets or tables):
             raise InputError("no input was given")
         source = open_sets(sets, labels) if sets else open_tables(tables, labels)
-        return replace(source, paths=[str(Location.of(path)) for path in paths])
+        locations = list(map(Location.of, paths))
+        return replace(source, paths=list(map(str, locations)), read_by_workers=locations if sets else ())
     except READ_ERRORS as error:
         raise InputError(f"cannot read the input: {first_line(error)}") from error
 

@@ -14,7 +14,8 @@ import pyarrow.parquet as pq
 
 from entail_core.errors import InputError, first_line
 from entail_core.formats.archive import READ_ERRORS, Node
-from entail_core.formats.decoding import read_lines
+from entail_core.formats.decoding import read_lines, read_text
+from entail_core.limits import ROW_GROUP_BYTES, require_within
 
 _HEADER_SEARCH_LINES = 20
 
@@ -53,7 +54,10 @@ def _column_name(name: str) -> str:
 
 def _parquet_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
     with file.open() as stream:
-        batches = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False).iter_batches(batch_size=256)
+        parquet = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
+            require_within(ROW_GROUP_BYTES, group.total_byte_size, "bytes unpacked", f"a row group of {file}")
+        batches = parquet.iter_batches(batch_size=64)
         for number, values in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
             yield Row(f"{file}, row {number}", with_plain_keys(values))
 
@@ -73,7 +77,7 @@ def _json_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
 
 def _json_document_rows(file: Node) -> Iterator[Row]:
     """One array, or indented objects one after another. Neither can be read a line at a time."""
-    text = "".join(read_lines(file))
+    text = read_text(file)
     position = count = 0
     while start := re.compile(r"\S").search(text, position):
         try:

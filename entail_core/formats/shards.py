@@ -7,6 +7,8 @@ from typing import Protocol, TypeVar
 from entail_core.cases import Case, Rejected
 from entail_core.errors import InputError, first_line
 from entail_core.formats.archive import READ_ERRORS
+from entail_core.guard import Guard
+from entail_core.storage import Location
 
 SHARD_PAIRS = 4_000
 
@@ -29,25 +31,21 @@ class Unread(Protocol):
 class Shard:
     """The unit of work, of output files and of resuming. An input always gives the same shards."""
 
-    number: int
     items: Sequence[Unread | Rejected]
-    input_size: int
-    """Items in all the shards together."""
 
-    def read(self) -> tuple[list[Case], list[Rejected]]:
-        cases, rejected = [], []
-        for item in self.items:
-            if isinstance(item, Rejected):
-                rejected.append(item)
-                continue
+    def read(self, guard: Guard | None = None) -> tuple[list[Case], list[Rejected]]:
+        cases, rejected = [], [item for item in self.items if isinstance(item, Rejected)]
+
+        def set_aside(item: Unread, reason: str) -> None:
+            rejected.append(Rejected(item.path, reason, item.case_id))
+
+        unread = [item for item in self.items if not isinstance(item, Rejected)]
+        for item in (guard or Guard()).each(unread, lambda item: item.case_id, set_aside):
             try:
                 cases.append(item.read())
             except (InputError, *READ_ERRORS) as error:
-                rejected.append(Rejected(item.path, first_line(error), item.case_id))
+                set_aside(item, first_line(error))
         return cases, rejected
-
-    def __iter__(self) -> Iterator["Shard"]:
-        yield self
 
 
 @dataclass(frozen=True)
@@ -56,12 +54,11 @@ class Source:
 
     fingerprint: str
     """Of the files' names, sizes and times of change, and of the labels."""
-    parts: Sequence[Iterable[Shard]]
-    """Each is small, and can be sent to a worker and iterated there."""
-    shard_count: int
-    """An estimate for tables. With fewer shards than cores, each actor gets more threads."""
+    shards: Iterable[Shard]
     label_files: Sequence[str] = ()
     paths: Sequence[str] = ()
+    read_by_workers: Sequence[Location] = ()
+    """Empty for tables, whose shards hold their text."""
 
 
 def pack(items: Iterable[tuple[str, int, T]], size: int = SHARD_PAIRS) -> Iterator[list[T]]:

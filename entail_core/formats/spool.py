@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+from entail_core.errors import OutputError
+
 T = TypeVar("T")
 
 
@@ -18,8 +20,11 @@ class Spool(Generic[T]):
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.execute("CREATE TABLE spool (key BLOB, record BLOB)")
         pickled = ((key.encode(errors="surrogatepass"), pickle.dumps(record)) for key, record in records)
-        self.size: int = self._database.executemany("INSERT INTO spool VALUES (?, ?)", pickled).rowcount
-        self._database.execute("CREATE INDEX by_key ON spool (key)")
+        try:
+            self._database.executemany("INSERT INTO spool VALUES (?, ?)", pickled)
+            self._database.execute("CREATE INDEX by_key ON spool (key)")
+        except sqlite3.OperationalError as error:
+            raise OutputError(f"cannot sort the table in the temporary folder ({error}): set TMPDIR") from error
 
     def __iter__(self) -> Iterator[tuple[str, T]]:
         try:

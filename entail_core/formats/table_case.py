@@ -23,6 +23,7 @@ CASE_SCHEMA = pa.schema(
         "entailing": pa.list_(pa.string()),
         **dict.fromkeys(("citing", "cited"), pa.string()),
         **dict.fromkeys(("year", "citing_paragraph", "citing_paragraphs"), pa.int32()),
+        "context": pa.string(),
     }
 )
 _BLANK = {"", "nan", "none", "null", "n/a", "na"}
@@ -37,6 +38,7 @@ class CaseRows:
     fragment: str
     paragraphs: list[tuple[str, str]]
     answers: Names | None
+    context: str | None
     details: dict[str, Any]
 
     @classmethod
@@ -50,7 +52,8 @@ class CaseRows:
                 **{name: _agreed(rows, name, as_id) for name in ("citing", "cited")},
                 **{name: _agreed(rows, name, _whole) for name in ("year", "citing_paragraph", "citing_paragraphs")},
             }
-            return cls(rows[0].place, case_id, _agreed(rows, "fragment", _text) or "", paragraphs, answers, details)
+            fragment, context = (_agreed(rows, name, _text) for name in ("fragment", "context"))
+            return cls(rows[0].place, case_id, fragment or "", paragraphs, answers, context, details)
         except InputError as error:
             raise InputError(f"case {case_id}: {error}") from error
 
@@ -59,7 +62,8 @@ class CaseRows:
         return digest(*(text for _, text in self.paragraphs))
 
     def read(self) -> Case:
-        return replace(make_case(self.case_id, self.fragment, self.paragraphs, self.answers), **self.details)
+        case = make_case(self.case_id, self.fragment, self.paragraphs, self.answers, self.context)
+        return replace(case, **self.details)
 
 
 def as_row(case: Case) -> dict[str, Any]:

@@ -10,15 +10,13 @@ from entail_core.errors import InputError
 from entail_core.formats.archive import Node, visible
 from entail_core.formats.labels import Labels, as_id
 from entail_core.formats.rows import Row, is_table, read_rows
-from entail_core.formats.shards import SHARD_PAIRS, Shard, Source, pack
+from entail_core.formats.shards import Shard, Source, pack
 from entail_core.formats.spool import Spool
 from entail_core.formats.table_case import CaseRows, missing_columns
 from entail_core.run_folder import MINED, RECORD
 from entail_core.storage import Entry
 
 _ROWS_TRIED = 100
-_BYTES_A_PAIR = 600
-_PARQUET_COMPRESSION = 10
 
 
 def find_tables(folder: Node, depth: int = 3) -> Iterator[tuple[Node, Entry]]:
@@ -46,14 +44,9 @@ def open_tables(found: Sequence[tuple[Node, Entry]], labels: Labels | None) -> S
         raise InputError(rejected[0].reason)
     return Source(
         fingerprint=digest(*(entry for _, entry in found), labels and labels.fingerprint),
-        parts=[_Tables(files, rejected, labels)],
-        shard_count=1 + sum(map(_text_size, (entry for _, entry in found))) // (SHARD_PAIRS * _BYTES_A_PAIR),
+        shards=_Tables(files, rejected, labels),
         label_files=[labels.path] if labels else [],
     )
-
-
-def _text_size(entry: Entry) -> int:
-    return entry.size * (_PARQUET_COMPRESSION if entry.name.lower().endswith(".parquet") else 1)
 
 
 def _check_columns(file: Node) -> None:
@@ -80,8 +73,7 @@ class _Tables:
         """Sort the rows by case, then the cases by the decision that they cite, both on disk."""
         by_decision = Spool((case.decision if isinstance(case, CaseRows) else "", case) for case in self._cases())
         items = ((key, len(case.paragraphs) if isinstance(case, CaseRows) else 0, case) for key, case in by_decision)
-        for number, own in enumerate(pack(items)):
-            yield Shard(number, own, by_decision.size)
+        return map(Shard, pack(items))
 
     def _cases(self) -> Iterator[CaseRows | Rejected]:
         yield from self.rejected

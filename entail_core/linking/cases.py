@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from entail_core.cases import Case, make_case
+from entail_core.cases import Case, as_context, make_case
 from entail_core.decisions import Decision
 from entail_core.law.statements import substance
 from entail_core.law.uses import Use
@@ -17,13 +17,17 @@ FEWEST_TERMS = 4
 def as_case(case_id: str, use: Use, citing: Listing, decision: Decision, cited: Listing, target: Decision) -> Case:
     """Without the pinpoint, which scoring must not see."""
     return replace(
-        make_case(case_id, use.fragment, target.candidates),
+        make_case(case_id, use.fragment, target.candidates, context=context_of(use, decision)),
         citing=citing.citation,
         cited=cited.citation,
         year=citing.year,
         citing_paragraph=int(use.citing_paragraph) if use.citing_paragraph else None,
         citing_paragraphs=int(decision.paragraphs[-1][0]) if decision.paragraphs else None,
     )
+
+
+def context_of(use: Use, decision: Decision) -> str | None:
+    return as_context(next((text for number, text in decision.candidates if number == use.citing_paragraph), None))
 
 
 def makes_a_label(use: Use, target: Decision) -> bool:

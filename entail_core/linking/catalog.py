@@ -38,6 +38,10 @@ class Catalog:
     def __len__(self) -> int:
         return len(self._listings)
 
+    @property
+    def fingerprint(self) -> str:
+        return digest(*sorted(self._listings.items()))
+
     def matches(self, keys: Collection[str]) -> list[Listing]:
         sharing = [self._listings[name] for name in sorted({n for key in keys for n in self._by_key.get(key, ())})]
         same = [listing for listing in sharing if same_decision(listing.keys, keys)]

@@ -5,16 +5,18 @@ A decision's file is named by its content, so workers write them freely. The cat
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from entail_core.cases import Rejected
-from entail_core.decisions import Decision
+from entail_core.decisions import Decision, Published
 from entail_core.errors import InputError, OutputError
 from entail_core.formats.decisions.files import DecisionFile
+from entail_core.guard import Guard
 from entail_core.linking.catalog import Catalog, Listing
 from entail_core.storage import Location
 from entail_core.text import clean_paragraph
@@ -28,6 +30,16 @@ class Seen(NamedTuple):
     stamp: str
     digests: list[str]
     rejected: list[Rejected]
+
+
+@dataclass(frozen=True)
+class Taken:
+    """What became of one decision in an input file. It has no listing if its version was known."""
+
+    row: int
+    version: str | None = None
+    listing: Listing | None = None
+    rejected: Rejected | None = None
 
 
 @dataclass(frozen=True)
@@ -61,29 +73,33 @@ class Index:
         }
         _write(self.state_file, state)
 
-    def take_in(self, file: DecisionFile, known: Collection[str]) -> tuple[Seen, list[Listing]]:
-        """Read an input file, and store the decisions whose digests are not `known`."""
-        seen, listings = Seen(file.stamp, [], []), []
-        for item in file.read():
-            if isinstance(item, Rejected):
-                seen.rejected.append(item)
-                continue
-            place, published = item
+    def take_in(self, file: DecisionFile, known: Collection[str], first: int, step: int, guard: Guard) -> list[Taken]:
+        """Read a slice of an input file's decisions, and store those whose digests are not `known`."""
+        taken = []
+
+        def own_decisions() -> Iterator[tuple[int, str, Published]]:
+            for row, item in islice(enumerate(file.read()), first, None, step):
+                if isinstance(item, Rejected):
+                    taken.append(Taken(row, rejected=item))
+                else:
+                    yield row, *item
+
+        def set_aside(item: tuple[int, str, Published], reason: str) -> None:
+            taken.append(Taken(item[0], rejected=Rejected(item[1], reason)))
+
+        for item in guard.each(own_decisions(), lambda item: item[1], set_aside):
+            row, _, published = item
             version = published.digest
             try:
-                if version not in known:
-                    decision = published.parse()
-                    _write(self._file(version), asdict(decision))
-                    facts = (
-                        decision.is_english,
-                        any(clean_paragraph(text, n) for n, text in decision.candidates),
-                        decision.year,
-                    )
-                    listings.append(Listing(decision.citations[0], decision.keys, version, *facts))
-                seen.digests.append(version)
+                taken.append(Taken(row, version, None if version in known else self._store(published.parse(), version)))
             except InputError as error:
-                seen.rejected.append(Rejected(place, str(error)))
-        return seen, listings
+                set_aside(item, str(error))
+        return taken
+
+    def _store(self, decision: Decision, version: str) -> Listing:
+        _write(self._file(version), vars(decision))
+        is_numbered = any(clean_paragraph(text, number) for number, text in decision.candidates)
+        return Listing(decision.citations[0], decision.keys, version, decision.is_english, is_numbered, decision.year)
 
     def read(self, listing: Listing) -> Decision:
         return _read_decision(self._file(listing.digest))

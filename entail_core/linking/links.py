@@ -25,6 +25,7 @@ SCHEMA = pa.schema(
         "scored_at": pa.timestamp("us", "UTC"),
         "cited_keys": pa.list_(pa.string()),
         "cited_version": pa.string(),
+        "context_version": pa.string(),
     }
 )
 
@@ -41,9 +42,9 @@ class Links:
         present = {f"{LINKS}/{entry.name}" for entry in (self._out / LINKS).children()}
         return [name for name in _FILES if name in present]
 
-    def rows_of(self, citing: str) -> list[dict[str, Any]]:
-        file = self._out / file_for(citing)
-        return read_parquet(file).filter(pc.field("citing") == citing).to_pylist() if file.exists() else []
+    def rows_of(self, name: str, citing: Sequence[str]) -> list[dict[str, Any]]:
+        file = self._out / name
+        return read_parquet(file).filter(pc.field("citing").isin(citing)).to_pylist() if file.exists() else []
 
     def citers(self, keys: Collection[str] | None) -> Iterator[str]:
         """The decisions that cite any of `keys`; for None, all that have rows."""

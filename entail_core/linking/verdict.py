@@ -8,10 +8,12 @@ import numpy as np
 
 from entail_core.results import Scored
 
-DOUBT = 1_000
+DOUBT = 300
 """A pinpoint is doubtful where another paragraph is this many times likelier than any that it names."""
 LEAST_CONFIDENCE = 0.15
-"""Under this, the best paragraph was the judge's in at most one case in five of the training years."""
+"""Under this, the best paragraph was the judge's in one case in three of the training years."""
+LEAST_SUPPORT = 0.1
+"""One true citation in fifty of the training years fell under this."""
 
 
 class Status(StrEnum):
@@ -23,6 +25,7 @@ class Status(StrEnum):
     NO_PARAGRAPHS = "unchecked_no_paragraphs"
     NO_STATEMENT = "unchecked_no_statement"
     LANGUAGE = "unchecked_language"
+    FAILED = "unchecked_failed"
 
 
 class Verdict(NamedTuple):
@@ -38,13 +41,12 @@ def judge(scored: Scored, pinpoint: Sequence[str], is_calibrated: bool) -> Verdi
     answers = scored.answers
     if pinpoint and not set(pinpoint) & set(scored.case.paragraph_ids):
         return Verdict(Status.DOUBTFUL, answers, confidence)
-    # Probabilities are shares of the case, so even a statement on another subject has a likeliest paragraph.
     shares_no_term = "bm25" in scored.signals and scored.signals["bm25"][best] == 0
     if not answers or shares_no_term:
         return Verdict(Status.NO_SUPPORT, (), confidence)
     if set(pinpoint) & set(answers):
         return Verdict(Status.CONFIRMED, answers, confidence)
-    if is_calibrated and confidence < LEAST_CONFIDENCE:
+    if is_calibrated and (confidence < LEAST_CONFIDENCE or scored.signals.get("support", [1])[0] < LEAST_SUPPORT):
         return Verdict(Status.NO_SUPPORT, (), confidence)
     named = scored.scores[np.isin(scored.case.paragraph_ids, pinpoint)]
     if is_calibrated and pinpoint and DOUBT * named.max() < confidence:

@@ -3,9 +3,9 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,23 +14,30 @@ import pyarrow as pa
 from entail_core.cases import Case
 from entail_core.digest import digest
 from entail_core.evaluation.folds import Fold
-from entail_core.evaluation.outcomes import CAMPAIGN_COLUMNS, COLUMNS_READ, read_outcomes
-from entail_core.evaluation.statistics import compare_all, summarise
+from entail_core.evaluation.outcomes import CAMPAIGN_COLUMNS, read_outcomes
+from entail_core.evaluation.statistics import campaign_files
 from entail_core.formats.shards import Source
 from entail_core.methods.base import Method
 from entail_core.methods.training import require_teachable
 from entail_core.model import Model
-from entail_core.pipelines import scoring
-from entail_core.pipelines.fitting import Fitter, in_shards, read_labelled, with_fixed_signals
+from entail_core.pipelines.cluster import require_workers
+from entail_core.pipelines.fitting import (
+    Fitter,
+    SheetsJob,
+    as_rejected,
+    in_shards,
+    read_labelled,
+    with_fixed_signals,
+    without,
+)
+from entail_core.pipelines.job import Progress
 from entail_core.pipelines.resources import Pool
+from entail_core.pipelines.scoring import Pipeline
 from entail_core.pipelines.session import ray_session
 from entail_core.results import cases_table, pairs_table
 from entail_core.run_folder import (
-    COMPARISONS,
     LOG,
-    METRICS,
     REJECTED,
-    TABLES,
     RunFolder,
     format_rejected,
     read_parquet,
@@ -49,7 +56,7 @@ def crossval(
     *,
     workers: int = 1,
     overwrite: bool = False,
-    progress: scoring.Progress = lambda *_: None,
+    progress: Progress = lambda *_: None,
 ) -> RunFolder:
     """Run a campaign on Ray. An interrupted one goes on from its finished folds."""
     started = time.perf_counter()
@@ -62,7 +69,7 @@ def crossval(
         "job": "crossval",
         "settings": {"methods": [method.model_dump() for method in methods], "workers": workers},
         "model_fingerprint": digest(*(step.key for method in methods for step in chain(method.fixed_signals()))),
-        "input_fingerprint": digest(*cases, *folds),
+        "input_fingerprint": digest(*((replace(case, paragraphs=()), case.decision_digest) for case in cases), *folds),
     }
     with run.claim(identity, overwrite) as work:
         if work is None:
@@ -72,30 +79,29 @@ def crossval(
             progress("Starting Ray", 0, None)
             with ray_session(run.location / LOG):
                 pool, room = Pool.plan_training(workers, len(waiting))
+                encoders = [method.encoder.location for method in methods if method.encoder]
+                require_workers(run.location, encoders, bool(encoders))
                 progress("Comparing texts", 0, None)
-                fitter = Fitter(with_fixed_signals(cases, methods, work), pool)
+                sheets, crashed = with_fixed_signals(cases, methods, work)
+                waiting = [replace(t, fold=without(t.fold, cases, crashed), crashed=crashed) for t in waiting]
+                fitter = Fitter(sheets, pool)
                 _run_trials(waiting, fitter, room, lambda left: progress("Folds", len(trials) - left, len(trials)))
         progress("Comparing methods", 0, None)
         records = [json.loads(trial.marker.read()) for trial in trials]
-        moved = _with_one_schema(trials, records, work / "result")
-        parts = [
-            [read_parquet(f, COLUMNS_READ) for n, f in moved.items() if n.startswith(t)] for t in ("cases", "pairs")
-        ]
-        systems = read_outcomes(zip(*parts, strict=True), "")
-        written = {
-            METRICS: to_json({name: summarise(outcomes) for name, outcomes in systems.items()}),
-            COMPARISONS: to_json(compare_all(systems)),
-            REJECTED: format_rejected(rejected),
-        }
+        crashed = {name: reason for record in records for name, reason in record.pop("crashed").items()}
+        rejected += as_rejected(crashed, source)
+        staged: list[str] = []
+        systems = read_outcomes(_with_one_schema(trials, records, work, staged.append), "")
+        written = campaign_files(systems) | {REJECTED: format_rejected(rejected)}
         summary = {
             "inputs": source.paths,
             "label_files": source.label_files,
-            "counts": {"cases": len(cases), "folds": len(folds), "rejected": len(rejected)},
+            "counts": {"cases": len(cases) - len(crashed), "folds": len(folds), "rejected": len(rejected)},
             "folds": [_describe(fold, cases) for fold in folds],
             "trials": records,
             "seconds": {"wall": round(time.perf_counter() - started, 2)},
         }
-        run.publish(moved, written, summary)
+        run.publish(staged, written, summary)
     return run
 
 
@@ -106,6 +112,8 @@ class _Trial:
     fold: Fold
     methods: list[Method]
     folder: Location
+    crashed: dict[str, str] = field(default_factory=dict)
+    """Cases that were set aside before any fitting."""
 
     @property
     def marker(self) -> Location:
@@ -115,19 +123,22 @@ class _Trial:
         start = time.perf_counter()
         models, histories = fitter.fit(self.methods, self.fold, self.folder / "encoders")
         fitted = time.perf_counter()
-        held_out = in_shards([fitter.sheets[index] for index in self.fold.held_out])
-        shards = [_HeldOut(self, number, own, models) for number, own in enumerate(held_out)]
-        pending = (step for step in shards[0].steps if step.key not in shards[0].sheets[0].results)
-        pool = replace(fitter.pool, size=min(fitter.pool.size, len(shards)))
-        list(scoring.run([[shard] for shard in shards], pool if any(s.signal.uses_encoder for s in pending) else None))
+        shards = list(in_shards([fitter.sheets[index] for index in self.fold.held_out]))
+        job = _HeldOut(self.folder / digest(*(model.fingerprint for model in models)), self, models)
+        pending = (step for step in job.steps for own in shards[:1] if step.key not in own[0].results)
+        pool = fitter.pool if any(step.signal.uses_encoder for step in pending) else None
+        pipeline = Pipeline(job, ((str(number), own) for number, own in enumerate(shards)), lambda _: pool)
+        crashed = {name: reason for _, reasons in pipeline for name, reason in reasons.items()}
         record = {
             "fold": self.fold.number,
             "seed": self.methods[0].tuning.seed,
             "encoder": next((method.encoder.name for method in self.methods if method.encoder), None),
             "rules": {model.method: model.rule.model_dump() for model in models},
             "columns": list(dict.fromkeys(name for model in models for name in model.columns)),
-            "shards": len(shards),
+            "parts": [f"{job.folder.name}/{number}" for number in range(len(shards))],
+            "crashed": self.crashed | crashed,
             "pool": asdict(fitter.pool),
+            "workers": pipeline.effort.workers,
             "fine_tuning": histories,
             "seconds": {"fit": round(fitted - start, 2), "score": round(time.perf_counter() - fitted, 2)},
         }
@@ -136,31 +147,25 @@ class _Trial:
 
 
 @dataclass(frozen=True)
-class _HeldOut:
+class _HeldOut(SheetsJob):
     trial: _Trial
-    number: int
-    sheets: list[Sheet]
     models: list[Model]
 
     @cached_property
     def steps(self) -> Sequence[Step]:
         return merged(model.steps for model in self.models)
 
-    def read(self) -> scoring.Batch:
-        return scoring.Batch(self.sheets)
-
-    def reduce(self, batch: scoring.Batch) -> None:
+    def write(self, name: str, sheets: list[Sheet]) -> None:
         tables = defaultdict(list)
         for method, model in zip(self.trial.methods, self.models, strict=True):
-            scored = model.decide(batch.sheets)
+            scored = model.decide(sheets)
             values = (method.name, method.encoder and method.encoder.name, method.tuning.seed, self.trial.fold.number)
-            for name, table in (("pairs", pairs_table(scored, model.columns)), ("cases", cases_table(scored))):
-                for field, value in zip(CAMPAIGN_COLUMNS, values, strict=True):
-                    table = table.append_column(field, pa.repeat(pa.scalar(value, field.type), len(table)))
-                tables[name].append(table)
-        for name, own in tables.items():
-            table = pa.concat_tables(own, promote_options="default")
-            write_parquet(table, self.trial.folder / f"{name}-{self.number}.parquet")
+            for kind, table in (("pairs", pairs_table(scored, model.columns)), ("cases", cases_table(scored))):
+                for column, value in zip(CAMPAIGN_COLUMNS, values, strict=True):
+                    table = table.append_column(column, pa.repeat(pa.scalar(value, column.type), len(table)))
+                tables[kind].append(table)
+        for kind, own in tables.items():
+            write_parquet(pa.concat_tables(own, promote_options="default"), self.folder / f"{name}-{kind}.parquet")
 
 
 def _trials(methods: Sequence[Method], folds: Sequence[Fold], work: Location) -> list[_Trial]:
@@ -188,24 +193,21 @@ def _run_trials(trials: Sequence[_Trial], fitter: Fitter, room: int, on_progress
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _with_one_schema(trials: Sequence[_Trial], records: list[dict[str, Any]], folder: Location) -> dict[str, Location]:
-    """Readers take a folder's columns from its first file, so every file gets every method's signals."""
-    signals = list(dict.fromkeys(name for record in records for name in record["columns"]))
-    shards = [(trial, n) for trial, record in zip(trials, records, strict=True) for n in range(record["shards"])]
-    files = {}
-    for number, (trial, shard) in enumerate(shards):
-        for kind in TABLES:
-            table = read_parquet(trial.folder / f"{kind}-{shard}.parquet")
-            if kind == "pairs":
-                columns = {name: table[name] for name in table.column_names if name not in signals}
-                absent = pa.nulls(len(table), pa.float64())
-                table = pa.table(
-                    columns | {name: table[name] if name in table.column_names else absent for name in signals}
-                )
-            name = f"{kind}/part-{number:05}.parquet"
-            files[name] = folder / name
-            write_parquet(table, files[name])
-    return files
+def _with_one_schema(
+    trials: Sequence[_Trial], records: list[dict[str, Any]], work: Location, on_staged: Callable[[str], None]
+) -> Iterator[tuple[pa.Table, pa.Table]]:
+    """Stage each part's cases and pairs. Readers take a folder's columns from its first file, so all get all."""
+    signals = list(dict.fromkeys(name for record in records for name in record.pop("columns")))
+    parts = [t.folder / part for t, record in zip(trials, records, strict=True) for part in record.pop("parts")]
+    for number, part in enumerate(parts):
+        cases, pairs = (read_parquet(part.parent / f"{part.name}-{kind}.parquet") for kind in ("cases", "pairs"))
+        own, absent = set(pairs.column_names), pa.nulls(len(pairs), pa.float64())
+        columns = {name: pairs[name] for name in pairs.column_names if name not in signals}
+        pairs = pa.table(columns | {name: pairs[name] if name in own else absent for name in signals})
+        for kind, table in (("cases", cases), ("pairs", pairs)):
+            write_parquet(table, work / f"{kind}/part-{number:05}.parquet")
+            on_staged(f"{kind}/part-{number:05}.parquet")
+        yield cases, pairs
 
 
 def _describe(fold: Fold, cases: Sequence[Case]) -> dict[str, Any]:

@@ -14,11 +14,13 @@ from ray.train.torch import TorchConfig, TorchTrainer
 from entail_core.digest import digest
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.lesson import HISTORY_FILE, Lesson
-from entail_core.errors import EntailError, ModelError, first_line
+from entail_core.errors import ModelError, first_line
+from entail_core.pipelines.cluster import this_worker
 from entail_core.pipelines.resources import Pool
 from entail_core.storage import Location
 
-_FAILURES_ALLOWED = 2
+_FAILURES_ALLOWED = 10
+"""Preempted nodes count. A fault of the lesson itself ends the training at once."""
 
 
 def fine_tune(lesson: Lesson, storage: Location, pool: Pool) -> tuple[Checkpoint, dict[str, Any]]:
@@ -34,10 +36,13 @@ def fine_tune(lesson: Lesson, storage: Location, pool: Pool) -> tuple[Checkpoint
 def _train(lesson: Lesson, storage: Location, name: str, pool: Pool) -> str:
     """Returns the last checkpoint's name."""
     one_machine = pool.size == 1 or len(ray.nodes()) == 1
+    fault = storage / f"{name}.fault"
+    fault.delete_file()
     trainer = TorchTrainer(
         _worker_loop,
         train_loop_config={
             "lesson": ray.put(lesson),
+            "fault": fault,
             "threads": pool.threads_each,
             "meet_in_a_file": one_machine and pool.size > 1,
         },
@@ -59,8 +64,10 @@ def _train(lesson: Lesson, storage: Location, name: str, pool: Pool) -> str:
         result = trainer.fit()
     except ray.train.TrainingFailedError as error:
         failures = getattr(error, "worker_failures", {}).values()
-        cause = next((f for f in failures if isinstance(f, EntailError)), None) or next(iter(failures), error)
+        cause = next(iter(failures), error)
         raise ModelError(f"fine-tuning {lesson.checkpoint.name} failed: {first_line(cause)}") from error
+    if fault.exists():
+        raise ModelError(fault.read().decode())
     assert result.checkpoint
     return Path(result.checkpoint.path).name
 
@@ -74,6 +81,13 @@ class _WithoutTcpStore(TorchConfig):
 
 
 def _worker_loop(config: dict[str, Any]) -> None:
+    try:
+        _teach(config)
+    except ModelError as error:
+        config["fault"].write(str(error).encode(errors="replace"))
+
+
+def _teach(config: dict[str, Any]) -> None:
     import torch
     from ray.train.torch import get_device
 
@@ -88,6 +102,7 @@ def _worker_loop(config: dict[str, Any]) -> None:
     if latest := ray.train.get_checkpoint():
         with latest.as_directory() as folder:
             trainer.resume(Path(folder))
+    trainer.history.workers.append(this_worker())
 
     def report() -> None:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,8 +1,10 @@
 """Fit methods on Ray: what `train` does once, and `crossval` once a fold."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from abc import abstractmethod
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import ray
 from safetensors.numpy import load, save
@@ -10,18 +12,20 @@ from safetensors.numpy import load, save
 from entail_core.cases import Case, Rejected
 from entail_core.digest import digest
 from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.lesson import Lesson
 from entail_core.errors import EntailError, SettingError
 from entail_core.evaluation.folds import Fold
 from entail_core.formats.inputs import read_source
 from entail_core.formats.shards import Source, pack
-from entail_core.methods.base import Method
-from entail_core.methods.recipe import Recipe
-from entail_core.methods.training import lesson_for, training_for
+from entail_core.guard import Guard
+from entail_core.methods.base import Method, Recipe
+from entail_core.methods.training import training_for
 from entail_core.model import Model
-from entail_core.pipelines import scoring
 from entail_core.pipelines.finetuning import fine_tune
+from entail_core.pipelines.job import Batch, Job
 from entail_core.pipelines.resources import Pool
-from entail_core.signals.base import Sheet, Step, chain, merged
+from entail_core.pipelines.scoring import Pipeline
+from entail_core.signals.base import Sheet, Step, chain, compute, merged
 from entail_core.storage import Location
 
 SHARD_PAIRS = 1_000
@@ -42,44 +46,70 @@ def in_shards(sheets: Sequence[Sheet]) -> Iterator[list[Sheet]]:
     return pack(keyed, SHARD_PAIRS)
 
 
-def with_fixed_signals(cases: Sequence[Case], methods: Sequence[Method], work: Location) -> list[Sheet]:
-    """Compute once what no fold changes. The results are kept in `work`, for a job that is interrupted."""
-    sheets = [Sheet(case) for case in cases]
+def with_fixed_signals(
+    cases: Sequence[Case], methods: Sequence[Method], work: Location
+) -> tuple[list[Sheet], dict[str, str]]:
+    """Compute once what no fold changes. Also gives, by id, why any case had to be set aside."""
+    sheets, crashed = [Sheet(case) for case in cases], {}
     steps = merged(chain(method.fixed_signals()) for method in methods)
     if not steps:
-        return sheets
-    shards = []
-    for own in in_shards(sheets):
-        name = digest(*(step.key for step in steps), *(sheet.case.text_digest for sheet in own))
-        shards.append(_FixedSignals(own, steps, work / f"signals/{name}.safetensors"))
-    if waiting := [[shard] for shard in shards if not shard.file.exists()]:
-        list(scoring.run(waiting, Pool.plan(len(waiting)) if any(s.signal.uses_encoder for s in steps) else None))
-    for shard in shards:
-        for name, values in load(shard.file.read()).items():
-            index, key, column = name.split("/")
-            shard.sheets[int(index)].results.setdefault(key, {})[column] = values
-    return sheets
+        return sheets, {}
+    job = _FixedSignals(work / digest("signals", *(step.key for step in steps)), steps)
+    shards = {
+        digest(*((s.case.case_id, s.case.text_digest, s.case.context) for s in own)): own for own in in_shards(sheets)
+    }
+    for name, reasons in Pipeline(job, shards.items()):
+        crashed.update(reasons)
+        survivors = [sheet for sheet in shards[name] if sheet.case.case_id not in reasons]
+        for label, values in load((job.folder / name).read()).items():
+            index, key, column = label.split("/")
+            survivors[int(index)].results.setdefault(key, {})[column] = values
+    return sheets, crashed
+
+
+def without(fold: Fold, cases: Sequence[Case], crashed: Container[str]) -> Fold:
+    parts = (fold.core, fold.development, fold.held_out)
+    return Fold(fold.number, *([index for index in part if cases[index].case_id not in crashed] for part in parts))
+
+
+def as_rejected(crashed: Mapping[str, str], source: Source) -> list[Rejected]:
+    return [Rejected(source.paths[0], f"case {name}: {reason}", name) for name, reason in sorted(crashed.items())]
 
 
 @dataclass(frozen=True)
-class _FixedSignals:
-    sheets: list[Sheet]
-    steps: Sequence[Step]
-    file: Location
+class SheetsJob(Job[list[Sheet], dict[str, str]]):
+    """For cases that the driver holds. A shard's result is why any of them crashed, by id."""
 
-    def read(self) -> scoring.Batch:
-        return scoring.Batch(self.sheets)
+    result_type: ClassVar[Any] = dict[str, str]
 
-    def reduce(self, batch: scoring.Batch) -> None:
-        for step in self.steps:
-            step.run(batch.sheets)
+    def read(self, shard: list[Sheet], guard: Guard) -> Batch:
+        return Batch(shard)
+
+    def reduce(self, name: str, batch: Batch) -> dict[str, str]:
+        self.write(name, batch.sheets)
+        return {case.case_id: reason for case, reason in batch.crashed}
+
+    @abstractmethod
+    def write(self, name: str, sheets: list[Sheet]) -> None: ...
+
+
+@dataclass(frozen=True)
+class _FixedSignals(SheetsJob):
+    wanted: Sequence[Step]
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        return self.wanted
+
+    def write(self, name: str, sheets: list[Sheet]) -> None:
+        compute(self.steps, sheets)
         arrays = {
             f"{index}/{key}/{column}": values.copy()  # safetensors needs them contiguous.
-            for index, sheet in enumerate(batch.sheets)
+            for index, sheet in enumerate(sheets)
             for key, columns in sheet.results.items()
             for column, values in columns.items()
         }
-        self.file.write(save(arrays))
+        (self.folder / name).write(save(arrays))
 
 
 class Fitter:
@@ -89,18 +119,18 @@ class Fitter:
         self.sheets = sheets
         self.pool = pool
         """The workers of one fine-tuning."""
-        self._stored = ray.put(sheets)
+        # Plain pickle is several times quicker than Ray's own for many small arrays.
+        self._stored = ray.put(pickle.dumps(sheets))
 
     def fit(self, methods: Sequence[Method], fold: Fold, storage: Location) -> tuple[list[Model], list[dict[str, Any]]]:
         """The models, whose encoders lie under `storage`, and the history of each fine-tuning."""
-        cases = [sheet.case for sheet in self.sheets]
         encoders, histories = {}, []
         for recipe in dict.fromkeys(recipe for method in methods for recipe in method.recipes()):
-            lesson = lesson_for(recipe, cases, fold)
-            encoders[recipe], history = fine_tune(lesson, storage, self.pool)
-            histories.append(
-                {"unit": recipe.unit, "max_tokens": recipe.max_tokens, "pairs": len(lesson.taught.examples), **history}
-            )
+            lesson = ray.get(_lesson.options(num_cpus=self.pool.cpus_each).remote(recipe, self._stored, fold))
+            encoders[recipe] = recipe.checkpoint
+            if lesson.taught.lists:
+                encoders[recipe], history = fine_tune(lesson, storage, self.pool)
+                histories.append({**recipe.description, "pairs": len(lesson.taught.examples), **history})
         encodes = any(method.encoder for method in methods)
         task = _fit.options(num_cpus=self.pool.cpus_each, num_gpus=self.pool.gpus_each * encodes)
         models = ray.get(task.remote(methods, self._stored, fold, encoders, self.pool.threads_each * encodes))
@@ -110,14 +140,19 @@ class Fitter:
 
 
 @ray.remote
+def _lesson(recipe: Recipe, sheets: bytes, fold: Fold) -> Lesson:
+    return recipe.lesson(training_for(pickle.loads(sheets), fold, {}))
+
+
+@ray.remote
 def _fit(
-    methods: Sequence[Method], sheets: list[Sheet], fold: Fold, encoders: dict[Recipe, Checkpoint], torch_threads: int
+    methods: Sequence[Method], sheets: bytes, fold: Fold, encoders: dict[Recipe, Checkpoint], torch_threads: int
 ) -> list[Model] | EntailError:
     if torch_threads:
         import torch
 
         torch.set_num_threads(torch_threads)
-    training = training_for(sheets, fold, encoders)
+    training = training_for(pickle.loads(sheets), fold, encoders)
     try:
         return [method.fit(training) for method in methods]
     except EntailError as error:

@@ -1,86 +1,103 @@
-"""One task of the `link` job: a few decisions' citations, through the scoring pipeline and into rows."""
+"""The scoring of the `link` job: a few decisions' citations, through the scoring pipeline and into rows."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
+from entail_core.cases import Rejected
 from entail_core.decisions import Decision
+from entail_core.digest import digest
+from entail_core.errors import InputError
+from entail_core.guard import Guard
 from entail_core.law.uses import Use, find_uses
-from entail_core.linking.cases import as_case
+from entail_core.linking.cases import as_case, context_of
 from entail_core.linking.catalog import Listing
 from entail_core.linking.index import Index
-from entail_core.linking.links import SCHEMA, Links
+from entail_core.linking.links import SCHEMA, Links, file_for
 from entail_core.linking.verdict import Status, Verdict, judge
 from entail_core.model import Model
-from entail_core.pipelines import scoring
 from entail_core.pipelines.indexing import shared_catalog
+from entail_core.pipelines.job import Batch, Job
 from entail_core.run_folder import write_parquet
 from entail_core.signals.base import Sheet, Step
 from entail_core.storage import Location
 
-_UNCHANGED_IF_EQUAL = ("citing_paragraph", "fragment", "cited", "pinpoint", "cited_version")
+_UNCHANGED_IF_EQUAL = (
+    "citing",
+    "citing_paragraph",
+    "fragment",
+    "cited",
+    "pinpoint",
+    "cited_version",
+    "context_version",
+)
 
 
 @dataclass
-class _Rows(scoring.Batch):
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    """Those without a status are scored, each as the sheet whose case id is its index here."""
+class Linked:
+    """What the driver learns of a shard."""
 
-
-class Linked(NamedTuple):
-    """What the driver learns of a task."""
-
-    citing: list[str]
-    file: Location
-    statuses: Counter[str]
+    statuses: dict[str, int]
     """Of the rows that are new."""
-    seconds: Counter[str]
+    rejected: list[Rejected]
 
 
 @dataclass(frozen=True)
-class LinkDecisions:
-    citing: list[Listing]
+class LinkDecisions(Job[list[Listing], Linked]):
+    """A batch carries its rows. Those without a status are scored, each as the sheet whose case id is its index."""
+
     index: Index
     catalog: Location
     earlier: Links | None
     """Rows that may be kept, if their statement and target have not changed."""
     model: Model
     tonight: datetime
-    file: Location
+    result_type: ClassVar[Any] = Linked
 
     @property
     def steps(self) -> Sequence[Step]:
         return self.model.steps
 
-    def read(self) -> _Rows:
-        batch = _Rows([])
-        for citing in self.citing:
+    def read(self, shard: list[Listing], guard: Guard) -> Batch:
+        batch, catalog, earlier = Batch(carried=[]), shared_catalog(self.catalog), self._earlier_rows(shard)
+
+        def set_aside(citing: Listing, reason: str) -> None:
+            batch.rejected.append(Rejected(citing.citation, reason))
+
+        for citing in guard.each(shard, lambda citing: citing.citation, set_aside):
             decision = self.index.read(citing)
-            earlier = {_identity(row): row for row in self.earlier.rows_of(citing.citation)} if self.earlier else {}
             for use in find_uses(decision):
-                cited = shared_catalog(self.catalog).resolve(use.keys)
+                cited = catalog.resolve(use.keys)
                 if cited is None or cited.citation != citing.citation:
                     self._add(batch, use, citing, decision, cited, earlier)
         batch.sheets.sort(key=lambda sheet: sheet.case.cited or "")
         return batch
 
-    def reduce(self, batch: scoring.Batch) -> Linked:
-        assert isinstance(batch, _Rows)
-        with batch.timing("reduce"):
-            for scored in self.model.decide(batch.sheets):
-                row = batch.rows[int(scored.case.case_id)]
-                row.update(judge(scored, row["pinpoint"], self.model.is_calibrated)._asdict())
-            write_parquet(pa.Table.from_pylist(batch.rows, SCHEMA), self.file)
-        statuses = Counter(str(row["status"]) for row in batch.rows if row["scored_at"] == self.tonight)
-        return Linked([each.citation for each in self.citing], self.file, statuses, batch.seconds)
+    def reduce(self, name: str, batch: Batch) -> Linked:
+        rows = batch.carried
+        for scored in self.model.decide(batch.sheets):
+            row = rows[int(scored.case.case_id)]
+            row.update(judge(scored, row["pinpoint"], self.model.is_calibrated)._asdict())
+        for case, reason in batch.crashed:
+            _fail(batch, rows[int(case.case_id)], reason)
+        write_parquet(pa.Table.from_pylist(rows, SCHEMA), self.folder / name)
+        return Linked(dict(Counter(str(r["status"]) for r in rows if r["scored_at"] == self.tonight)), batch.rejected)
+
+    def _earlier_rows(self, shard: list[Listing]) -> dict[str, dict[str, Any]]:
+        if self.earlier is None:
+            return {}
+        citing = [each.citation for each in shard]
+        return {
+            _identity(row): row for name in set(map(file_for, citing)) for row in self.earlier.rows_of(name, citing)
+        }
 
     def _add(
         self,
-        batch: _Rows,
+        batch: Batch,
         use: Use,
         citing: Listing,
         decision: Decision,
@@ -96,16 +113,25 @@ class LinkDecisions:
             "scored_at": self.tonight,
             "cited_keys": list(use.keys),
             "cited_version": cited and cited.digest,
+            "context_version": cited and digest(context_of(use, decision), citing.year),
         }
-        if kept := earlier.get(_identity(row)):
+        if (kept := earlier.get(_identity(row))) and kept["status"] != Status.FAILED:
             row = kept | {"cited_keys": row["cited_keys"]}
         elif obstacle := _obstacle(use, citing, cited):
             row |= Verdict(obstacle)._asdict()
         else:
             assert cited
-            case = as_case(str(len(batch.rows)), use, citing, decision, cited, self.index.read(cited))
-            batch.sheets.append(Sheet(case))
-        batch.rows.append(row)
+            try:
+                case = as_case(str(len(batch.carried)), use, citing, decision, cited, self.index.read(cited))
+                batch.sheets.append(Sheet(case))
+            except InputError as error:
+                _fail(batch, row, str(error))
+        batch.carried.append(row)
+
+
+def _fail(batch: Batch, row: dict[str, Any], reason: str) -> None:
+    row.update(Verdict(Status.FAILED)._asdict())
+    batch.rejected.append(Rejected(row["citing"], f"a citation of {row['cited']}: {reason}"))
 
 
 def _identity(row: dict[str, Any]) -> str:

@@ -1,201 +1,140 @@
-"""The Ray Data pipeline that every job scores through:
+"""The Ray Data pipeline that every job runs its shards through:
 
-    shard -> read and cheap signals (CPU tasks) -> encoder (actors) -> per-case reduce and write (CPU tasks)
+    read and cheap signals (CPU tasks) -> encoder (GPU actors) -> per-case reduce and write (CPU tasks)
 
-A row between stages is a whole shard. Ray never splits a row, so the reduce needs no shuffle, and a shard's
-output has one name however often it is retried.
+Without GPUs one worker takes a shard through all three, as the stages would only compete for the same cores.
 """
 
 import pickle
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic
 
-import pyarrow as pa
+import ray.cloudpickle
 import ray.data
 
-from entail_core.cases import Rejected
 from entail_core.errors import EntailError
+from entail_core.guard import STRIKES
+from entail_core.pipelines import stages
+from entail_core.pipelines.cluster import capacity, patience
+from entail_core.pipelines.job import Effort, Job, R, S
 from entail_core.pipelines.resources import CPU_SHARE, Pool
-from entail_core.signals.base import Sheet, Step
 
-Progress = Callable[[str, int, int | None], None]
-"""Takes what is being done, how much is done, and out of how much if that is known."""
-
-T = TypeVar("T")
-
-_RETRIES = 3
 _SHARDS_IN_A_GPU_BATCH = 8
+_MOST_FAILED_SHARDS = 64
+"""In one round. With more, the fault is not a case's."""
+_MOST_CRASHES_IN_A_SHARD = 5 * STRIKES
+_FRUITLESS_ROUNDS = 2
 
 
-@dataclass
-class Batch:
-    """A shard on its way through the stages."""
+class Pipeline(Generic[S, R]):
+    """Iterate over it for each shard's name and result, as it is ready. Shards that were finished earlier come first.
 
-    sheets: list[Sheet]
-    rejected: list[Rejected] = field(default_factory=list)
-    seconds: Counter[str] = field(default_factory=Counter)
+    A shard whose worker dies is tried again. If it still fails, its cases are taken one at a time, and those that
+    crash are set aside.
+    """
 
-    @contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[stage] += time.perf_counter() - start  # type: ignore[assignment]
+    def __init__(
+        self, job: Job[S, R], shards: Iterable[tuple[str, S]], plan: Callable[[int], Pool | None] = Pool.plan
+    ) -> None:
+        """If the job has an encoder, `plan` gives its pool for a number of shards."""
+        self.job, self.effort = job, Effort()
+        finished = job.finished()
+        self._kept: list[str] = []
+        # The object store spills to disk, so the driver need not hold the input.
+        self._waiting: dict[str, Any] = {}
+        for name, shard in shards:
+            if name in finished:
+                self._kept.append(name)
+            else:
+                self._waiting[name] = ray.put(pickle.dumps(shard))
+        self.size = len(self._kept) + len(self._waiting)
+        encodes = any(step.signal.uses_encoder for step in job.steps)
+        self.pool = plan(len(self._waiting)) if encodes and self._waiting else None
 
+    def __iter__(self) -> Iterator[tuple[str, R]]:
+        for name in self._kept:
+            yield self._counted(name, *self.job.kept(name))
+        yield from self._round(careful=False)
+        fruitless = 0
+        while self._waiting:
+            before = len(self._waiting), self._crashes()
+            if fruitless == _FRUITLESS_ROUNDS or max(before[1].values()) > _MOST_CRASHES_IN_A_SHARD:
+                self._give_up()
+            yield from self._round(careful=True)
+            fruitless = fruitless + 1 if (len(self._waiting), self._crashes()) == before else 0
 
-class Work(Protocol):
-    """One shard, with what to compute for it and what to do with the result."""
+    def _round(self, careful: bool) -> Iterator[tuple[str, R]]:
+        if not self._waiting:
+            return
+        for rows in self._dataset(careful).iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            for parcel in stages.from_rows(rows):
+                if isinstance(parcel, EntailError):
+                    raise parcel
+                if self._waiting.pop(parcel.name, None):
+                    yield self._counted(parcel.name, parcel.content, parcel.effort)
+        # A worker may have died between finishing a shard and saying so.
+        for name in sorted(self.job.finished() & self._waiting.keys()) if self._waiting else ():
+            del self._waiting[name]
+            yield self._counted(name, *self.job.kept(name))
 
-    @property
-    def steps(self) -> Sequence[Step]: ...
+    def _dataset(self, careful: bool) -> ray.data.Dataset:
+        _configure()
+        parcels = (stages.Parcel(name, reference) for name, reference in self._waiting.items())
+        data: ray.data.Dataset = ray.data.from_blocks([stages.to_rows([p], ray.cloudpickle.dumps) for p in parcels])
+        retries, pool = STRIKES if careful else 1, self.pool
+        everything = (stages.read, stages.encode, stages.reduce)
 
-    def read(self) -> Batch: ...
+        def in_tasks(data: ray.data.Dataset, *own: stages.Stage) -> ray.data.Dataset:
+            return data.map_batches(
+                stages.run_stages,  # type: ignore[arg-type]
+                fn_args=(self.job, own, careful),
+                compute=ray.data.TaskPoolStrategy(size=capacity().cpus),
+                batch_format="pyarrow",
+                batch_size=1,
+                num_cpus=CPU_SHARE,
+                max_retries=retries,
+            )
 
-    def reduce(self, batch: Batch) -> Any:
-        """Runs on a worker. What it returns goes to the driver, so it should be small."""
-
-
-@dataclass
-class _InFlight:
-    work: Work
-    batch: Batch
-
-
-def run(parts: Sequence[Iterable[Work]], pool: Pool | None) -> Iterator[Any]:
-    """Yield each shard's reduced result as it is ready. `pool` is None where no step uses an encoder."""
-    if not parts:
-        return
-    _configure()
-    task: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": 1, "max_retries": _RETRIES}
-    # Stages that ask for different resources are not fused. This one must stay apart, as it may be a single task.
-    data: ray.data.Dataset = ray.data.from_arrow([_to_rows([part]) for part in parts])
-    data = data.map_batches(_shard, num_cpus=CPU_SHARE / 2, **task)
-    data = data.map_batches(_read_and_compare, num_cpus=CPU_SHARE, **task)
-    if pool:
-        data = data.map_batches(
-            _EncoderActor,
-            fn_constructor_args=[pool.threads_each],
-            compute=ray.data.ActorPoolStrategy(size=pool.size, max_tasks_in_flight_per_actor=2),
+        if pool is None:
+            return in_tasks(data, *everything)
+        apart = pool.gpus_each and not careful
+        data = (in_tasks(data, stages.read) if apart else data).map_batches(
+            stages.EncoderActor,
+            fn_constructor_args=(pool.threads_each, self.job, (stages.encode,) if apart else everything, careful),
+            # A shard that waits behind a crashing one would share its blame.
+            compute=pool.actors(len(self._waiting), in_flight=1 if careful else 2),
             batch_format="pyarrow",
-            batch_size=_SHARDS_IN_A_GPU_BATCH if pool.gpus_each else 1,
+            batch_size=max(1, min(_SHARDS_IN_A_GPU_BATCH, len(self._waiting) // (2 * pool.size))) if apart else 1,
             num_cpus=pool.cpus_each,
             num_gpus=pool.gpus_each,
-            max_restarts=_RETRIES,
-            max_task_retries=_RETRIES,
+            # Nodes may be preempted any number of times. It is the shards' retries that are bounded.
+            max_restarts=-1,
+            max_task_retries=retries,
         )
-    data = data.map_batches(_reduce, num_cpus=CPU_SHARE, **task)
-    for rows in data.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        for result in _from_rows(rows):
-            if isinstance(result, EntailError):
-                raise result
-            yield result
+        return in_tasks(data, stages.reduce) if apart else data
 
+    def _counted(self, name: str, result: R, effort: Effort) -> tuple[str, R]:
+        self.effort.add(effort)
+        return name, result
 
-def run_tasks(tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
-    """Work that scores nothing, with the pipeline's retries and errors. Results come as they are ready."""
-    return run([[_Task(task)] for task in tasks], None)
+    def _crashes(self) -> Counter[str]:
+        return Counter({name: len((self.job.folder / "suspects" / name).children()) for name in self._waiting})
 
-
-@dataclass(frozen=True)
-class _Task:
-    call: Callable[[], Any]
-    steps: Sequence[Step] = ()
-
-    def read(self) -> Batch:
-        return Batch([])
-
-    def reduce(self, batch: Batch) -> Any:
-        return self.call()
+    def _give_up(self) -> None:
+        suspects = self.job.folder / "suspects"
+        notes = [suspects / name / entry.name for name in self._waiting for entry in (suspects / name).children()]
+        cause = max((note.read().decode(errors="replace") for note in notes), default="") or "the process died"
+        suspects.delete_folder()  # Or a rerun, once the cause is mended, would set these cases aside.
+        raise EntailError(f"workers keep failing, whatever the case ({cause}): check their memory, and see ray.log")
 
 
 def _configure() -> None:
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = False
+    context.max_errored_blocks = _MOST_FAILED_SHARDS
+    context.max_consecutive_actor_init_deaths = 3
+    context.execution_no_progress_timeout_s = patience()
     # Shards are handed on as they are made, not gathered into large blocks first.
     context.target_max_block_size = 1 << 20
     context.target_min_block_size = 1
-
-
-def _shard(rows: pa.Table) -> Iterator[pa.Table]:
-    try:
-        for part in _from_rows(rows):
-            for work in part:
-                yield _to_rows([work])
-    except EntailError as error:
-        yield _to_rows([error])
-
-
-def _read_and_compare(rows: pa.Table) -> pa.Table:
-    def read(work: Work) -> _InFlight:
-        start = Batch([])
-        with start.timing("read"):
-            batch = work.read()
-        batch.seconds += start.seconds
-        with batch.timing("signals"):
-            for step in _before_encoders(work.steps):
-                step.run(batch.sheets)
-        return _InFlight(work, batch)
-
-    return _apply(lambda works: [read(work) for work in works], rows)
-
-
-class _EncoderActor:
-    """Loads a model when it first meets it, and keeps it."""
-
-    def __init__(self, threads: int) -> None:
-        import torch
-
-        torch.set_num_threads(threads)
-
-    def __call__(self, rows: pa.Table) -> pa.Table:
-        return _apply(self._encode, rows)
-
-    @staticmethod
-    def _encode(shards: list[_InFlight]) -> list[_InFlight]:
-        # Shards that have a step in common go through it together, to fill the batches.
-        sheets_for: dict[str, tuple[Step, list[Sheet]]] = {}
-        for shard in shards:
-            for step in _through_encoders(shard.work.steps):
-                sheets_for.setdefault(step.key, (step, []))[1].extend(shard.batch.sheets)
-        with shards[0].batch.timing("encoder"):
-            for step, sheets in sheets_for.values():
-                step.run(sheets)
-        return shards
-
-
-def _reduce(rows: pa.Table) -> pa.Table:
-    return _apply(lambda shards: [shard.work.reduce(shard.batch) for shard in shards], rows)
-
-
-def _before_encoders(steps: Sequence[Step]) -> list[Step]:
-    """The steps that neither use an encoder nor wait for one."""
-    ready: dict[str, Step] = {}
-    for step in steps:
-        if not step.signal.uses_encoder and all(key in ready for key in step.sources.values()):
-            ready[step.key] = step
-    return list(ready.values())
-
-
-def _through_encoders(steps: Sequence[Step]) -> Sequence[Step]:
-    return steps[: max((index + 1 for index, step in enumerate(steps) if step.signal.uses_encoder), default=0)]
-
-
-def _apply(stage: Callable[[list[Any]], list[Any]], rows: pa.Table) -> pa.Table:
-    """Our own errors travel to the driver as values, so that they arrive without Ray's wrapping."""
-    items = _from_rows(rows)
-    try:
-        return _to_rows([item for item in items if isinstance(item, EntailError)] or stage(items))
-    except EntailError as error:
-        return _to_rows([error])
-
-
-def _to_rows(items: Sequence[Any]) -> pa.Table:
-    # A pickle holds a decision once, however many of the shard's cases cite it.
-    return pa.table({"shard": pa.array([pickle.dumps(item) for item in items], pa.large_binary())})
-
-
-def _from_rows(rows: pa.Table) -> list[Any]:
-    return [pickle.loads(value.as_buffer()) for value in rows["shard"]]

@@ -6,11 +6,13 @@ import site
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import ray
 from ray._private import auto_init_hook, ray_constants
+from ray.data.exceptions import ExecutionTimeoutError
 
 from entail_core.errors import EntailError, SettingError, first_line
 from entail_core.storage import Location
@@ -39,6 +41,8 @@ def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterato
             stack.enter_context(_attached() if os.environ.get("RAY_ADDRESS") else _embedded(cpus))
         try:
             yield
+        except ExecutionTimeoutError as error:
+            raise SettingError("no shard finished in time: check that workers are up, or raise ENTAIL_WAIT") from error
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", None) or error)
             raise EntailError(f"the job failed on Ray: {cause}" + (f" (see {log})" if log else "")) from error
@@ -67,20 +71,35 @@ def _embedded(cpus: int | None) -> Iterator[None]:
     # Or a thread that outlives this Ray would start another, without the private settings.
     auto_init_hook.enable_auto_connect = False
     user_home = str(Path.home())
+    others, rays = _descendants(psutil.Process()), set[psutil.Process]()
     with private_home() as home, _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}):
         try:
             # Python would look for `pip install --user` packages under the private home.
             with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
-                ray.init(
-                    address="local",
-                    num_cpus=cpus,
-                    include_dashboard=False,
+                try:
                     # Workers need the real home for the model cache and for cloud credentials.
-                    runtime_env={"env_vars": {"HOME": user_home}},
-                )
+                    workers = {"env_vars": {"HOME": user_home}}
+                    ray.init(address="local", num_cpus=cpus, include_dashboard=False, runtime_env=workers)
+                finally:
+                    rays = _descendants(psutil.Process()) - others
             yield
         finally:
-            ray.shutdown()
+            rays |= _descendants(*rays)
+            try:
+                ray.shutdown()
+            finally:
+                # Ray gives its processes a second to end, and a busy one leaves its own children behind.
+                for process in rays:
+                    with suppress(psutil.Error):
+                        process.kill()
+
+
+def _descendants(*processes: psutil.Process) -> set[psutil.Process]:
+    found = set()
+    for process in processes:
+        with suppress(psutil.Error):
+            found.update(process.children(recursive=True))
+    return found
 
 
 @contextmanager

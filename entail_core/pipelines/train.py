@@ -11,9 +11,10 @@ from entail_core.locking import locked
 from entail_core.methods.base import Method
 from entail_core.methods.training import require_teachable
 from entail_core.model import MODEL_FILE, require_room_for_model
-from entail_core.pipelines.fitting import Fitter, read_labelled, with_fixed_signals
+from entail_core.pipelines.cluster import require_workers
+from entail_core.pipelines.fitting import Fitter, as_rejected, read_labelled, with_fixed_signals, without
+from entail_core.pipelines.job import Progress
 from entail_core.pipelines.resources import Pool
-from entail_core.pipelines.scoring import Progress
 from entail_core.pipelines.session import ray_session
 from entail_core.run_folder import LOG, WORK, to_json
 from entail_core.storage import Location, PathLike
@@ -43,25 +44,28 @@ def train(
     if (folder / TRAINING_RECORD).exists() and not (folder / MODEL_FILE).exists():
         raise OutputError(f"{folder / TRAINING_RECORD} is in the way: move it, or choose another --out")
     cases, rejected = read_labelled(source)
-    fold = all_for_training(cases, method.needs_development)
+    fold = all_for_training(cases, method.uses_development)
     require_teachable(cases, fold, [method])
-    with locked(folder):
+    with locked(folder) as require_lock:
         progress("Starting Ray", 0, None)
         with ray_session(folder / LOG):
             pool, _ = Pool.plan_training(workers, 1)
+            require_workers(folder, [method.encoder.location] if method.encoder else [], bool(method.encoder))
             progress("Comparing texts", 0, None)
-            fitter = Fitter(with_fixed_signals(cases, [method], folder / WORK), pool)
+            sheets, crashed = with_fixed_signals(cases, [method], folder / WORK)
+            rejected += as_rejected(crashed, source)
             progress("Training", 0, None)
-            (model,), histories = fitter.fit([method], fold, folder / WORK)
+            (model,), histories = Fitter(sheets, pool).fit([method], without(fold, cases, crashed), folder / WORK)
+        require_lock()
         model.save(folder, overwrite=overwrite)
         record = {
             "method": method.model_dump(),
             "inputs": source.paths,
             "input_fingerprint": source.fingerprint,
-            "counts": {"cases": len(cases), "development_cases": len(fold.development)},
+            "counts": {"cases": len(cases) - len(crashed), "development_cases": len(fold.development)},
             "fine_tuning": histories,
             "rejected": [each.as_json() for each in rejected],
         }
         (folder / TRAINING_RECORD).write(to_json(record))
         (folder / WORK).delete_folder()
-    return Trained(len(cases), rejected, histories)
+    return Trained(len(cases) - len(crashed), rejected, histories)

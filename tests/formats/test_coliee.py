@@ -165,7 +165,7 @@ def test_the_base_case_gives_the_citing_decision_and_the_place(files):
 
 def test_the_cases_that_cite_a_decision_share_a_shard(tmp_path):
     write_folders(many_cases(18, paragraphs=450), tmp_path)
-    shards = [{case.decision_digest for case in shard.read()[0]} for shard in open_source([tmp_path]).parts]
+    shards = [{case.decision_digest for case in shard.read()[0]} for shard in open_source([tmp_path]).shards]
     assert len(shards) > 1
     assert sum(map(len, shards)) == len(set.union(*shards)) == 6
 

@@ -61,9 +61,14 @@ def test_evaluate_repeats_the_campaigns_figures(entail, campaign):
     assert evaluated["metrics"] == json.loads((campaign / "metrics.json").read_text())
 
 
+def test_a_rule_is_applied_to_every_system_of_a_campaign(entail, campaign, tmp_path):
+    entail("select", campaign, "--out", tmp_path, "--top", 2)
+    assert [own["given"] for own in json.loads((tmp_path / "metrics.json").read_text()).values()] == [48] * 4
+
+
 def test_a_fold_is_scored_by_a_model_that_never_saw_it(entail, cases_file, tmp_path):
-    entail("crossval", cases_file, "--out", tmp_path / "out", "--method", "default", "--test-from", 2004)
-    expected = train(CASES[:16], tmp_path / "model").score(CASES[16:]).to_pandas()
+    entail("crossval", cases_file, "--out", tmp_path / "out", "--method", "default:frozen", "--test-from", 2004)
+    expected = train(CASES[:16], tmp_path / "model", "default:frozen").score(CASES[16:]).to_pandas()
     pairs = pd.read_parquet(tmp_path / "out/pairs").sort_values(["case_id", "paragraph_id"])
     assert pairs["score"].tolist() == pytest.approx(expected["score"].tolist(), abs=0.01)
 

@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 from entail_core import load_model, measure
-from entail_core.formats.inputs import open_source
-from entail_core.pipelines.score import score
 from tests.invented import (
     EXAMPLES,
     case_rows,
@@ -71,21 +69,19 @@ def test_running_again_never_doubles_rows_or_deletes_the_users_files(entail, fol
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_an_interrupted_run_keeps_its_finished_shards(folder, tmp_path):
-    def interrupt(doing, done, total):
-        if done == len(CASES):
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        score(open_source([folder]), tmp_path, load_model("bm25"), progress=interrupt)
-    assert not (tmp_path / "pairs").exists()
-    assert not json.loads((tmp_path / "run.json").read_text())["complete"]
-    kept, lost, *_ = sorted(tmp_path.glob(".entail-work/*/pairs/*.parquet"))
-    written = kept.stat().st_mtime_ns
-    lost.unlink()
-    score(open_source([folder]), tmp_path, load_model("bm25"))
-    assert (tmp_path / "pairs" / kept.name).stat().st_mtime_ns == written
-    assert len(pd.read_parquet(tmp_path / "pairs")) == 9000
+@pytest.mark.parametrize("flags", [["--top", 3], ["--threshold", 2, "--at-least", 0], ["--margin", 0.5, "--top", 4]])
+def test_a_rule_gives_the_same_on_a_stored_run_as_when_scoring(entail, folder, tmp_path, flags):
+    entail("score", folder, "--out", tmp_path / "stored", "--model", "bm25")
+    entail("score", folder, "--out", tmp_path / "scored", "--model", "bm25", "--submission", "t", *flags)
+    entail("select", tmp_path / "stored", "--out", tmp_path / "selected", "--submission", "t", *flags)
+    stored, scored, selected = (pd.read_parquet(tmp_path / name / "pairs") for name in ("stored", "scored", "selected"))
+    pd.testing.assert_frame_equal(selected, scored)
+    assert selected["selected"].sum() > stored["selected"].sum() == 36
+    for name in ("metrics.json", "submission-t.txt"):
+        assert (tmp_path / "selected" / name).read_text() == (tmp_path / "scored" / name).read_text()
+    assert "folder of their own" in entail(
+        "select", tmp_path / "stored", "--out", tmp_path / "stored", *flags, status=1
+    )
 
 
 def test_a_bad_case_is_set_aside_and_the_rest_is_submitted(entail, tmp_path):

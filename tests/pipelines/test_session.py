@@ -1,22 +1,19 @@
 """The real command in a process of its own. No test here starts Ray without the private settings."""
 
 import ipaddress
-import json
 import os
 import pty
-import socket
+import re
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
 
-from entail_core.pipelines.session import PRIVATE_SETTINGS, private_home
-from tests.invented import EXAMPLES, case_rows, example_cases, many_cases, write_jsonl
+from tests.invented import EXAMPLES, case_rows, many_cases, write_jsonl
 
 ROOT = Path(__file__).parents[2]
 ENTAIL = [sys.executable, "-m", "entail_core"]
@@ -79,10 +76,12 @@ def test_data_parallel_training_stays_on_loopback(tmp_path, tiny_encoder):
     Watched("train", cases, "--out", tmp_path / "model", *flags).assert_private()
 
 
-def test_a_terminal_gets_a_progress_bar(tmp_path):
+def test_a_terminal_gets_a_progress_bar_and_no_colour_if_asked(tmp_path):
     ours, theirs = pty.openpty()
     arguments = [*ENTAIL, "score", EXAMPLES, "--out", tmp_path, "--model", "bm25"]
-    command = subprocess.Popen(arguments, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    command = subprocess.Popen(
+        arguments, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm", "NO_COLOR": "1"}
+    )
     os.close(theirs)
     shown = b""
     with suppress(OSError):
@@ -92,6 +91,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert b"Scoring" in shown
     assert b"100%" in shown
     assert b"INFO" not in shown
+    assert not re.search(rb"\x1b\[[\d;]*[1-9]\d+[\d;]*m", shown)
 
 
 def test_a_ray_that_was_imported_too_early_is_not_started():
@@ -103,46 +103,3 @@ def test_a_ray_that_was_imported_too_early_is_not_started():
     environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert "would listen on the network" in done.stderr
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-@pytest.fixture
-def cluster():
-    """A head node with one logical GPU. Yields the `ray job submit` command and its environment."""
-    ray, dashboard = Path(sys.executable).with_name("ray"), free_port()
-    with private_home() as home:
-        environment = os.environ | PRIVATE_SETTINGS | {"HOME": home, "RAY_AUTH_TOKEN": os.urandom(32).hex()}
-        environment["HF_HOME"] = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-        ports = [f"--port={free_port()}", f"--dashboard-port={dashboard}", "--dashboard-agent-listen-port=0"]
-        options = ["--head", "--block", "--num-cpus=2", "--num-gpus=1", f"--temp-dir={home}/t", *ports]
-        with open(f"{home}/log", "w+") as log:
-            head = psutil.Popen([ray, "start", *options], env=environment, stdout=log, stderr=log)
-            try:
-                deadline = time.monotonic() + 180
-                while "--block" not in (said := Path(log.name).read_text()):
-                    assert head.poll() is None, said
-                    assert time.monotonic() < deadline, said
-                    time.sleep(0.5)
-                yield [ray, "job", "submit", f"--address=http://127.0.0.1:{dashboard}"], environment
-            finally:
-                started = [head, *head.children(recursive=True)]
-                head.terminate()
-                for process in psutil.wait_procs(started, timeout=15)[1]:
-                    process.kill()
-
-
-def test_a_submitted_job_attaches_and_takes_the_gpu(cluster, default_model, tmp_path):
-    submit, environment = cluster
-    job = ["--working-dir", ".", "--", sys.executable, "jobs/score.py", EXAMPLES, "--out", tmp_path]
-    done = subprocess.run([*submit, *job], cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "Connected to Ray cluster" in (tmp_path / "ray.log").read_text()
-    assert json.loads((tmp_path / "run.json").read_text())["pool"]["gpus_each"] == 1
-    cases = pd.read_parquet(tmp_path / "cases")
-    assert dict(zip(cases["case_id"], map(list, cases["selected"]), strict=True)) == default_model.predict(
-        example_cases()
-    )

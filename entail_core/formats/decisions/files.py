@@ -14,9 +14,9 @@ from entail_core.formats.decisions.table_row import KEY_COLUMNS, is_a_decision_r
 from entail_core.formats.decoding import read_text
 from entail_core.formats.rows import is_table, read_rows
 from entail_core.law.footnotes import lift_notes
+from entail_core.limits import FILE_BYTES, require_within
 from entail_core.storage import Entry, Location, PathLike
 
-MAX_FILE_BYTES = 128 << 20
 _MAX_DEPTH = 12
 
 
@@ -53,8 +53,7 @@ class DecisionFile:
             raise InputError("the table has no rows of decisions")
 
     def _document(self) -> Published:
-        if self.entry.size > MAX_FILE_BYTES:
-            raise InputError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+        require_within(FILE_BYTES, self.entry.size, "bytes", "the file")
         match self.entry.name.rpartition(".")[2].lower():
             case "txt" | "text":
                 return Published(lift_notes("\n".join(read_text(self.node).splitlines())))

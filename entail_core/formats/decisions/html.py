@@ -15,7 +15,10 @@ _NOT_TEXT = frozenset("head script style nav footer noscript button select templ
 
 
 def read_html(text: str) -> Published:
-    root = etree.fromstring(text.encode(errors="replace"), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
+    root = etree.fromstring(text.encode(errors="replace"), parser)
+    if any("depth" in fault.message for fault in parser.error_log.filter_from_fatals()):
+        raise InputError("its elements are nested over 2,048 deep, which is the limit")
     if root is None:
         raise InputError("the file is empty")
     for listing in root.iter("ol"):

@@ -1,0 +1,35 @@
+"""`entail select`"""
+
+from typing import Any
+
+import click
+
+from entail_core.cli import options
+from entail_core.cli.figures import show_figures, show_selection
+from entail_core.cli.terminal import say
+
+
+@click.command()
+@click.argument("run", type=options.PATH)
+@options.out
+@options.rule
+@options.submission
+@options.overwrite
+def select(run: str, out: str, submission: str | None, overwrite: bool, **choices: Any) -> None:
+    """Apply another rule to a stored run, without scoring again.
+
+    RUN is a folder from `score` or `crossval`. It is left as it is.
+    """
+    if not options.given(choices):
+        raise click.UsageError("give a rule: --top, --threshold, --margin or --at-least")
+    from entail_core.evaluation.reselect import reselect
+    from entail_core.run_folder import COMPARISONS, METRICS, RunFolder
+
+    if submission and RunFolder(run).record.get("job") == "crossval":
+        raise click.UsageError("a campaign has several systems, so --submission needs a run from `score`")
+    result = reselect(run, out, options.given(choices), overwrite)
+    if result.record["job"] == "crossval":
+        show_figures(result.read_json(METRICS), result.read_json(COMPARISONS))
+        say(f"Result: {result.location}")
+    else:
+        show_selection(result, submission)
