@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SPACY_MODELS := en_core_web_sm en_core_web_md
 
-.PHONY: install demo test lint bench bench-papers weights constraints clean
+.PHONY: install demo test test-kills test-install lint peers bench bench-accuracy bench-papers weights constraints clean
 
 install: .venv/.installed .venv/.spacy-models
 
@@ -25,28 +25,62 @@ install: .venv/.installed .venv/.spacy-models
 	fi
 	touch $@
 
+# The tests' object store. Without micromamba or a `weed` on the path, the tests that need it are skipped.
+.venv/.seaweedfs: | .venv/.installed
+	if command -v micromamba >/dev/null && ! command -v weed >/dev/null; then \
+		micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/.venv/seaweedfs seaweedfs; \
+	fi
+	touch $@
+
+# The tests' browser: the system's Chromium, else Debian's where this is root, else Playwright's own.
+.venv/.chromium: | .venv/.installed
+	command -v chromium >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -qq --yes chromium >/dev/null; } \
+		|| $(BIN)/playwright install --only-shell chromium
+	touch $@
+
 demo: .venv/.installed
 	@echo "The cases and decisions in this demo are invented."
 	$(BIN)/entail score examples/invented-cases.jsonl --out runs/demo --overwrite
 	@$(BIN)/python examples/show_answers.py runs/demo
 	$(BIN)/entail link examples/decisions/new --corpus examples/decisions/corpus --out runs/demo-links --overwrite
 	@$(BIN)/python examples/show_links.py runs/demo-links
+	$(BIN)/entail report runs/demo-links
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test: install lint
+test: install .venv/.seaweedfs .venv/.chromium lint
 	$(BIN)/pytest
 
-# These three take DATA, the pinpoint benchmark's folder: see docs/benchmarks.md.
+test-kills: install
+	$(BIN)/pytest -s -m long tests/faults
+
+test-install: .venv/.installed
+	$(BIN)/pytest -m long tests/test_install.py
+
+# These take DATA, the pinpoint benchmark's folder: see docs/benchmarks.md.
 NEED_DATA = $(or $(DATA),$(error Give the benchmark's folder, as in: make $@ DATA=path/to/data))
 
-bench: .venv/.installed
-	$(BIN)/python -m benchmarks.score "$(NEED_DATA)"
+# The peer's ONNX and OpenVINO back ends each pin a transformers of their own.
+peers: runs/peers/onnx runs/peers/openvino
+runs/peers/onnx: PEER = 'sentence-transformers[onnx]<6'
+runs/peers/openvino: PEER = 'sentence-transformers[openvino]' datasets
+runs/peers/onnx runs/peers/openvino:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet $$(grep '^torch==' constraints.txt) $(PEER) bm25s PyStemmer click
+	$@/bin/pip uninstall --quiet --yes torchvision
+
+bench: install peers
+	for name in score encoder finetune campaign scale; do $(BIN)/python -m benchmarks.$$name "$(NEED_DATA)" || exit; done
+	$(BIN)/python -m benchmarks.parsing
+
+bench-accuracy: .venv/.installed
+	$(BIN)/python -m benchmarks.accuracy "$(NEED_DATA)" runs/accuracy
+	$(BIN)/python -m benchmarks.ablation runs/accuracy
 	$(BIN)/python -m benchmarks.link "$(NEED_DATA)"
-	$(BIN)/python -m benchmarks.nights "$(NEED_DATA)"
 
 bench-papers: install
 	$(BIN)/python -m benchmarks.papers "$(NEED_DATA)" runs/papers

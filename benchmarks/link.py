@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 import pyarrow as pa
@@ -12,7 +13,9 @@ import pyarrow.parquet as pq
 
 from benchmarks.pinpoints import TRACKS, data_argument, read_split
 from benchmarks.timing import timed
-from entail_core import load_model, make_case
+from entail_core import Case, load_model
+from entail_core.law.uses import Use
+from entail_core.linking.cases import as_case
 from entail_core.linking.index import Index
 from entail_core.linking.verdict import Status, judge
 from entail_core.storage import Location
@@ -55,10 +58,15 @@ def linking(data: Path, scratch: Path) -> None:
     # Scoring never sees the pinpoint, so one scoring serves for every way of spoiling it.
     index, model = Index(Location.of(out / "index")), load_model()
     decisions = {listing.citation: listing for listing in index.read_state()[0]}
-    cases = (make_case("", row["fragment"], index.read(decisions[row["cited"]]).candidates) for row in checked)
+
+    def case_of(link: dict[str, Any]) -> Case:
+        use = Use(link["citing_paragraph"], link["fragment"], link["cited"], (), ())
+        citing, cited = decisions[link["citing"]], decisions[link["cited"]]
+        return as_case("", use, citing, index.read(citing), cited, index.read(cited))
+
     generator = random.Random(0)
     tried, caught = Counter[str](), Counter[str]()
-    for row, scored in zip(checked, model.pipe(cases), strict=True):
+    for row, scored in zip(checked, model.pipe(map(case_of, checked)), strict=True):
         true, numbers = list(map(int, row["pinpoint"])), list(map(int, scored.case.paragraph_ids))
         for name, spoil in _SPOILERS.items():
             # The whole pinpoint moves with its first paragraph. It must stay in the decision, and leave the truth.

@@ -28,9 +28,9 @@ def write_slice(data: Path, split: str, file: Path) -> Path:
     return file
 
 
-def keep_answers(run: Path, file: Path) -> None:
+def keep_answers(runs: list[Path], file: Path) -> None:
     """In the submission format, with the system as the tag, so that `entail evaluate` reads it."""
-    systems = load_systems([run], None)
+    systems = load_systems(runs, None)
     lines = [(o.case_id, name, system) for system, own in systems.items() for o in own for name in o.selected]
     file.write_bytes(format_fields(sorted(lines, key=lambda line: (line[2], int(line[0]))), "the answers"))
 
@@ -46,7 +46,9 @@ def main(data: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     train, test = (write_slice(data, split, out / f"{split}.jsonl") for split in SIZES)
     entail("crossval", train, "--out", out / "folds", "--campaign", HERE / "papers.toml")
-    keep_answers(out / "folds", HERE / "answers" / "papers-10-fold.txt")
+    entail("crossval", train, "--out", out / "default-folds", "--method", "default")
+    entail("evaluate", out / "default-folds", out / "folds")
+    keep_answers([out / "default-folds", out / "folds"], HERE / "answers" / "papers-10-fold.txt")
     if not (out / "model/model.json").exists():
         entail("train", train, "--out", out / "model", "--method", "ua", *BERT_TUNING)
     for name, model in {"ua": out / "model", "default": "default", "bm25": "bm25"}.items():

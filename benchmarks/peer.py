@@ -1,25 +1,105 @@
-"""The usual pipeline: bm25s's top 20 into sentence-transformers' CrossEncoder in bf16. Prints its answers as JSON."""
+"""The usual pipeline: bm25s's top 20 into sentence-transformers' CrossEncoder. Each command prints JSON.
+
+It imports nothing of this project, as its ONNX and OpenVINO back ends each need an environment of their own.
+"""
 
 import json
 import time
 from pathlib import Path
+from typing import Any
 
-import bm25s
 import click
-import Stemmer
+import sentence_transformers
 import torch
 from sentence_transformers import CrossEncoder
 
-MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEPTH = 20
-BATCH_SIZES = (4, 8, 16, 32, 64)
+BATCH_SIZES = (1, 2, 4, 8, 16, 32)
+_TRIAL_PAIRS = 48
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "torch-bf16": {"model_kwargs": {"dtype": torch.bfloat16}},
+    "onnx-int8": {"backend": "onnx", "model_kwargs": {"file_name": "onnx/model_qint8_avx512_vnni.onnx"}},
+    "openvino-bf16": {"backend": "openvino"},
+    "openvino-int8": {
+        "backend": "openvino",
+        "model_kwargs": {"file_name": "openvino/openvino_model_qint8_quantized.xml"},
+    },
+}
+setting_argument = click.argument("setting", type=click.Choice(list(_OPTIONS)))
 
 
-def shortlists(folder: Path, limit: int | None = None) -> list[tuple[str, str, str, str]]:
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@setting_argument
+@click.argument("source")
+@click.argument("model")
+@click.argument("pairs_file", type=Path)
+def export(setting: str, source: str, model: str, pairs_file: Path) -> None:
+    """Save the model at SOURCE into MODEL, in this setting's form. The pairs calibrate static int8."""
+    loaded = CrossEncoder(source, backend=_OPTIONS[setting].get("backend", "torch"))
+    loaded.save_pretrained(model)
+    if setting == "onnx-int8":
+        sentence_transformers.export_dynamic_quantized_onnx_model(loaded, "avx512_vnni", model)
+    if setting == "openvino-int8":
+        dataset = Path(model, "calibration")
+        dataset.mkdir()
+        texts = [" [SEP] ".join(pair) for pair in json.loads(pairs_file.read_bytes())[::10]]
+        (dataset / "train.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        sentence_transformers.export_static_quantized_openvino_model(
+            loaded, {"num_samples": len(texts)}, model, str(dataset), "default", "train", "text"
+        )
+
+
+@main.command()
+@setting_argument
+@click.argument("model")
+@click.argument("pairs_file", type=Path)
+def encoder(setting: str, model: str, pairs_file: Path) -> None:
+    """Time `predict` on the pairs, at the batch size that is fastest on pairs of near-equal length."""
+    loaded = CrossEncoder(model, activation_fn=torch.nn.Identity(), **_OPTIONS[setting])
+    pairs = json.loads(pairs_file.read_bytes())
+    by_length = sorted(pairs, key=lambda pair: len(pair[0]) + len(pair[1]))
+    trial = by_length[(len(pairs) - _TRIAL_PAIRS) // 2 :][:_TRIAL_PAIRS]
+
+    def predicted(own: list[Any], size: int) -> tuple[float, list[float]]:
+        start = time.perf_counter()
+        scores = loaded.predict(own, batch_size=size).tolist()
+        return time.perf_counter() - start, scores
+
+    predicted(trial, 4)  # Warm up.
+    size = min(BATCH_SIZES, key=lambda tried: predicted(trial, tried)[0])
+    seconds, scores = predicted(pairs, size)
+    click.echo(json.dumps({"batch_size": size, "seconds": seconds, "scores": scores}))
+
+
+@main.command()
+@setting_argument
+@click.argument("model")
+@click.argument("folder", type=Path)
+@click.argument("batch_size", type=int)
+def pipeline(setting: str, model: str, folder: Path, batch_size: int) -> None:
+    """Answer the COLIEE cases in FOLDER. `seconds` leaves start-up out."""
+    loaded = CrossEncoder(model, activation_fn=torch.nn.Identity(), **_OPTIONS[setting])
+    start = time.perf_counter()
+    rows = _shortlists(folder)
+    scores = loaded.predict([(fragment, text) for _, _, fragment, text in rows], batch_size=batch_size).tolist()
+    worst_first = sorted(zip(scores, rows, strict=True), key=lambda scored: scored[0])
+    answers = {case: [paragraph] for _, (case, paragraph, _, _) in worst_first}
+    click.echo(json.dumps({"seconds": time.perf_counter() - start, "answers": answers}))
+
+
+def _shortlists(folder: Path) -> list[tuple[str, str, str, str]]:
     """(case, paragraph id, fragment, paragraph) for each case's best candidates."""
+    import bm25s
+    import Stemmer
+
     stemmer = Stemmer.Stemmer("english")
     rows = []
-    for case in sorted(folder.iterdir())[:limit]:
+    for case in sorted(folder.iterdir()):
         fragment = (case / "entailed_fragment.txt").read_text(encoding="utf-8")
         files = sorted((case / "paragraphs").iterdir())
         texts = [file.read_text(encoding="utf-8").partition("\n")[2] for file in files]
@@ -29,28 +109,6 @@ def shortlists(folder: Path, limit: int | None = None) -> list[tuple[str, str, s
         best, _ = index.retrieve(query, k=min(DEPTH, len(texts)), show_progress=False)
         rows += [(case.name, files[i].stem, fragment, texts[i]) for i in best[0]]
     return rows
-
-
-@click.command(help=__doc__)
-@click.argument("folder", type=Path)
-@click.option("--batch-size", type=int, help="Without it, print the fastest batch size on a sample instead.")
-def main(folder: Path, batch_size: int | None) -> None:
-    model = CrossEncoder(MODEL, model_kwargs={"dtype": torch.bfloat16})
-    rows = shortlists(folder, None if batch_size else 20)
-    pairs = [(fragment, text) for _, _, fragment, text in rows]
-    if batch_size:
-        scores = model.predict(pairs, batch_size=batch_size).tolist()
-        worst_first = sorted(zip(scores, rows, strict=True), key=lambda scored: scored[0])
-        click.echo(json.dumps({case: [paragraph] for _, (case, paragraph, _, _) in worst_first}))
-        return
-
-    def seconds(size: int) -> float:
-        start = time.perf_counter()
-        model.predict(pairs, batch_size=size)
-        return time.perf_counter() - start
-
-    seconds(BATCH_SIZES[0])  # Warm up.
-    click.echo(min(BATCH_SIZES, key=seconds))
 
 
 if __name__ == "__main__":

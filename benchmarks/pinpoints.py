@@ -8,9 +8,11 @@ from pathlib import Path
 import click
 import pyarrow.parquet as pq
 
+from benchmarks.timing import timed
 from entail_core.cases import Case, make_case
 
-TRACKS = ("scc", "uk", "cjeu")
+LAST_TRAINING_YEAR = {"scc": 2019, "uk": 2015, "cjeu": 2017}
+TRACKS = tuple(LAST_TRAINING_YEAR)
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
 
@@ -30,6 +32,26 @@ def read_split(data: Path, track: str, split: str) -> list[Case]:
         for query in pq.read_table(folder / "queries.parquet", filters=[("split", "=", split)])
         .sort_by("cited")
         .to_pylist()
+    ]
+
+
+def mine_training_years(data: Path, parent: Path) -> list[Path]:
+    for track, year in LAST_TRAINING_YEAR.items():
+        timed(
+            "entail_core", "mine", data / f"corpus/{track}.parquet", "--until", year, "--out", parent / f"mined-{track}"
+        )
+    return [parent / f"mined-{track}" for track in TRACKS]
+
+
+def unshared(cases: list[Case]) -> list[Case]:
+    """Each case's id is added to each of its texts, so that nothing computed for one case serves another."""
+    return [
+        replace(
+            case,
+            fragment=f"{case.fragment} {case.case_id}",
+            paragraphs=tuple(f"{text} {case.case_id}" for text in case.paragraphs),
+        )
+        for case in cases
     ]
 
 

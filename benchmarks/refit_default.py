@@ -1,22 +1,43 @@
-"""Refit the shipped default model from the benchmark's three train splits."""
+"""Refit the shipped default model to the pinpoints of the three tracks' training years."""
 
+import tempfile
 from pathlib import Path
 
 import click
+import torch
 
-from benchmarks.pinpoints import TRACKS, data_argument, read_split
-from entail_core.methods.base import Training
+from benchmarks.pinpoints import data_argument, mine_training_years
+from entail_core import Model, read_cases, train
+from entail_core.encoder.checkpoint import SHIPPED, Checkpoint
+from entail_core.encoder.delta import write_delta
+from entail_core.encoder.inference import load
+from entail_core.encoder.model_files import DELTA_FILE
+from entail_core.evaluation.folds import all_for_training
+from entail_core.methods.cascade import Cascade
 from entail_core.methods.catalog import make_method
-from entail_core.methods.ready import SHIPPED
+from entail_core.methods.training import training_for
 from entail_core.signals.base import Sheet
+from entail_core.signals.cross_encoder import CrossEncoder
+
+METHOD = "default:history=false,lexicon=false,margin=2"
+"""Nothing that is derived from the decisions' words is shipped, and the narrow margin keeps it quick."""
 
 
 @click.command(help=__doc__)
 @data_argument
-def main(data: Path) -> None:
-    cases = [case for track in TRACKS for case in read_split(data, track, "train")]
-    model = make_method("default").fit(Training([Sheet(case) for case in cases]))
-    model.save(SHIPPED, overwrite=True, copy_hub_models=False)
+@click.option("--trained", type=Path, help="A model trained on the same cases, whose encoder then needs no training.")
+def main(data: Path, trained: Path | None) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = read_cases(*mine_training_years(data, Path(scratch)))
+        model = Model.load(trained) if trained else train(cases, Path(scratch, "model"), METHOD)
+        (tuned,) = (signal.checkpoint for signal in model.signals if isinstance(signal, CrossEncoder))
+        base = Checkpoint.find(Cascade.default_encoder)
+        before, after = (load(each, "classifier", torch.device("cpu"))[1].stored_weights() for each in (base, tuned))
+        write_delta(before, after, SHIPPED / DELTA_FILE)
+    method = make_method(METHOD).model_copy(update={"name": "default"})
+    encoders = dict.fromkeys(method.recipes(), Checkpoint.from_hub(base.name, base.revision, has_shipped_delta=True))
+    training = training_for([Sheet(case) for case in cases], all_for_training(cases, True), encoders)
+    method.fit(training).save(SHIPPED, overwrite=True, copy_hub_models=False)
     click.echo(f"Fitted {len(cases):,} cases into {SHIPPED}")
 
 

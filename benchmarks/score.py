@@ -1,39 +1,48 @@
-"""Accuracy of `entail score` on the three test splits, and its time beside the usual pipeline's on scc."""
+"""`entail score` beside the usual pipeline, on scc's 2,020 cases, and what lower precision costs."""
 
-import json
 import tempfile
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import click
+import torch
 
-from benchmarks.pinpoints import TRACKS, data_argument, read_split, write_coliee
-from benchmarks.timing import timed
-from entail_core import measure
+from benchmarks.peers import MINILM, SETTINGS, Peer, write_real_pairs
+from benchmarks.pinpoints import data_argument, read_split, unshared, write_coliee
+from benchmarks.timing import header, row, timed
+from entail_core import load_model, measure
+from entail_core.encoder import inference
 
 
 @click.command(help=__doc__)
 @data_argument
-def main(data: Path) -> None:
-    click.echo("| Track | System | Precision | Recall | F1 | Seconds |\n|---|---|---|---|---|---|")
-
-    def row(track: str, system: str, metrics: dict[str, float], seconds: float) -> None:
-        figures = " | ".join(f"{metrics[name]:.3f}" for name in ("precision", "recall", "f1"))
-        click.echo(f"| `{track}` | {system} | {figures} | {seconds:.1f} |")
-
+@click.option("--setting", "settings", multiple=True, default=SETTINGS, help="The peer gets the fastest of these.")
+def main(data: Path, settings: tuple[str, ...]) -> None:
+    test = read_split(data, "scc", "test")
+    everything = read_split(data, "scc", "train") + test
+    pairs_file = write_real_pairs(data, 500)
+    trials = {peer: peer.run("encoder", pairs_file)[1] for peer in (Peer(s, MINILM, pairs_file) for s in settings)}
+    peer = min(trials, key=lambda each: trials[each]["seconds"])
+    f1 = measure(test, load_model().predict(test)).f1
+    header("System", "F1 on test", "Seconds", "Our lead")
     with tempfile.TemporaryDirectory() as scratch:
-        times = {}
-        for track in TRACKS:
-            folder = write_coliee(read_split(data, track, "test"), Path(scratch, track))
-            for model in ("default", "bm25"):
-                out = Path(scratch, f"{track}-{model}")
-                times[track, model], _ = timed("entail_core", "score", folder, "--model", model, "--out", out)
-                row(track, f"`{model}`", json.loads((out / "metrics.json").read_bytes()), times[track, model])
-        peer = ("benchmarks.peer", Path(scratch, "scc", "task2_files"))
-        batch_size = int(timed(*peer)[1])
-        seconds, answers = timed(*peer, "--batch-size", batch_size)
-        outcome = measure(read_split(data, "scc", "test"), json.loads(answers))
-        row("scc", f"peer, batches of {batch_size}", outcome.as_metrics(), seconds)
-        click.echo(f"\nOn scc the default model is {seconds / times['scc', 'default']:.1f} times as fast as the peer.")
+        # The peer is timed on the test split. Its work is the same for every case, so that scales.
+        folder = write_coliee(test, Path(scratch, "test")) / "task2_files"
+        seconds, result = peer.run("pipeline", folder, trials[peer]["batch_size"])
+        peers = seconds + result["seconds"] * (len(everything) / len(test) - 1)
+        row(f"Peer, {peer.setting}", measure(test, result["answers"]).f1, f"{peers:.0f}", "")
+        for name, cases in {"as they are": everything, "no paragraph shared": unshared(everything)}.items():
+            folder = write_coliee(cases, Path(scratch, name))
+            seconds, _ = timed("entail_core", "score", folder, "--out", Path(scratch, f"{name} scored"))
+            row(
+                f"`entail score`, {name}", f1 if cases is everything else "", f"{seconds:.1f}", f"{peers / seconds:.1f}"
+            )
+    exact = inference.PairClassifier
+    with patch.object(inference, "classifier", partial(exact, dtype=torch.float32)):
+        click.echo(
+            f"\nF1 is {f1:.4f}, and {measure(test, load_model().predict(test)).f1:.4f} with the encoder in fp32."
+        )
 
 
 if __name__ == "__main__":

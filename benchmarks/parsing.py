@@ -1,0 +1,30 @@
+"""How the time to parse a decision grows with its length, on hostile text."""
+
+import time
+
+from benchmarks.timing import header, row
+from entail_core.decisions import Published
+from entail_core.law.footnotes import lift_notes
+from entail_core.law.uses import find_uses
+
+HOSTILE = {
+    "brackets": "[([(",
+    "digits": "1 22 333, 4444-",
+    "capitals": "AB C. De ",
+    "markers": "[1] A [2] B 3. C ",
+    "citations": "A v. B, 2019 SCC 65, [2019] 4 S.C.R. 653, at paras. 1, 2; B at para 3 (ibid); ",
+    "near misses": "(see, at para. [2019] A B (1999), 12 C‑1/ R. v. ",
+}
+
+
+def seconds(unit: str, size: int) -> float:
+    text = "[1] First.\n[2] " + unit * (size // len(unit))
+    start = time.process_time()
+    find_uses(Published(lift_notes(text), ("2030 SCC 1",)).parse())
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    header("Text", "100,000 characters", "1,000,000 characters")
+    for name, unit in HOSTILE.items():
+        row(name, *(f"{seconds(unit, size):.2f} s" for size in (100_000, 1_000_000)))
