@@ -66,10 +66,10 @@ NEED_DATA = $(or $(DATA),$(error Give the benchmark's folder, as in: make $@ DAT
 
 # The peer's ONNX and OpenVINO back ends each pin a transformers of their own.
 peers: runs/peers/onnx runs/peers/openvino
-runs/peers/onnx: PEER = 'sentence-transformers[onnx]<6'
+runs/peers/onnx: PEER = 'sentence-transformers[onnx]<6' 'transformers==4.57.*'
 runs/peers/openvino: PEER = 'sentence-transformers[openvino]' datasets
 runs/peers/onnx runs/peers/openvino:
-	$(PYTHON) -m venv $@
+	$(PYTHON) -m venv --upgrade-deps $@
 	$@/bin/pip install --quiet $$(grep '^torch==' constraints.txt) $(PEER) bm25s PyStemmer click
 	$@/bin/pip uninstall --quiet --yes torchvision
 

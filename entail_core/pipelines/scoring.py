@@ -6,8 +6,10 @@ Without GPUs one worker takes a shard through all three, as the stages would onl
 """
 
 import pickle
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Generic
 
 import ray.cloudpickle
@@ -67,8 +69,10 @@ class Pipeline(Generic[S, R]):
     def _round(self, careful: bool) -> Iterator[tuple[str, R]]:
         if not self._waiting:
             return
-        for rows in self._dataset(careful).iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-            for parcel in stages.from_rows(rows):
+        with _mortal_actors() as actor_options:
+            data = self._dataset(careful, actor_options)
+            batches = data.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
+            for parcel in (parcel for rows in batches for parcel in stages.from_rows(rows)):
                 if isinstance(parcel, EntailError):
                     raise parcel
                 if self._waiting.pop(parcel.name, None):
@@ -78,7 +82,7 @@ class Pipeline(Generic[S, R]):
             del self._waiting[name]
             yield self._counted(name, *self.job.kept(name))
 
-    def _dataset(self, careful: bool) -> ray.data.Dataset:
+    def _dataset(self, careful: bool, actor_options: Callable[[], dict[str, str]]) -> ray.data.Dataset:
         _configure()
         parcels = (stages.Parcel(name, reference) for name, reference in self._waiting.items())
         data: ray.data.Dataset = ray.data.from_blocks([stages.to_rows([p], ray.cloudpickle.dumps) for p in parcels])
@@ -111,6 +115,7 @@ class Pipeline(Generic[S, R]):
             # Nodes may be preempted any number of times. It is the shards' retries that are bounded.
             max_restarts=-1,
             max_task_retries=retries,
+            ray_remote_args_fn=actor_options,
         )
         return in_tasks(data, stages.reduce) if apart else data
 
@@ -127,6 +132,24 @@ class Pipeline(Generic[S, R]):
         cause = max((note.read().decode(errors="replace") for note in notes), default="") or "the process died"
         suspects.delete_folder()  # Or a rerun, once the cause is mended, would set these cases aside.
         raise EntailError(f"workers keep failing, whatever the case ({cause}): check their memory, and see ray.log")
+
+
+@contextmanager
+def _mortal_actors() -> Iterator[Callable[[], dict[str, str]]]:
+    """Ray Data leaves its actors to the garbage collector. After an error they would keep their GPUs from the next."""
+    names = []
+
+    def options() -> dict[str, str]:
+        names.append(f"entail-{uuid.uuid4().hex}")
+        return {"name": names[-1]}
+
+    try:
+        yield options
+    finally:
+        for name in names:
+            with suppress(ValueError):
+                if ray.is_initialized():
+                    ray.kill(ray.get_actor(name))
 
 
 def _configure() -> None:
