@@ -25,7 +25,8 @@ TUNING = Tuning(epochs=1, max_pairs=640, batch_size=16, learning_rate=5e-5)
 
 @click.command(help=__doc__)
 @data_argument
-def main(data: Path) -> None:
+@click.option("--split", "splits", multiple=True, default=(4, 8), help="Parts into which the peer splits a batch.")
+def main(data: Path, splits: tuple[int, ...]) -> None:
     cases = read_split(data, "scc", "train")
     fold = k_folds(cases, 5)[0]
     recipe = SampledPairs(Checkpoint.find(MINILM), TUNING, "paragraph")
@@ -46,7 +47,7 @@ def main(data: Path) -> None:
     seconds, _ = clocked(ours.run)
     judge.model.load_state_dict(ours.network.stored_weights())
     row("`entail`", f"{len(lesson.taught.examples) / seconds:.1f}", loss(judge), "")
-    for parts in (1, 4):
+    for parts in splits:
         peer = PlainTraining(lesson)
         theirs, _ = clocked(partial(peer.run, parts))
         speed = f"{len(lesson.taught.examples) / theirs:.1f}"

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -73,19 +74,20 @@ def start(arguments):
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
 
 
-def _is_an_agent(process):
+def _holds_no_work(process):
+    """One of Ray's two agents, or a worker that has not yet connected."""
     with suppress(psutil.Error):
-        return "agent" in " ".join(process.cmdline()[:3]).lower()
+        return re.search("agent|default_worker|setup_worker", " ".join(process.cmdline()[:3]).lower())
 
 
 def stop(driver, number):
     """Ctrl-C reaches the whole process group, and SIGKILL the driver alone. Nothing may outlive either."""
     family = driver.children(recursive=True)
-    agents = [each for each in family if _is_an_agent(each)]
+    idle = list(filter(_holds_no_work, family))
     os.killpg(driver.pid, number) if number == signal.SIGINT else driver.kill()
     driver.wait(90)
-    if number == signal.SIGKILL:  # Ray's two agents hold no work, and take a minute to notice.
-        kill_tree(*agents)
+    if number == signal.SIGKILL:  # These take a minute to notice.
+        kill_tree(*idle)
     output = driver.communicate(timeout=90)[0].decode()
 
     def alive():
