@@ -32,8 +32,9 @@ def compare(name: str, source: str, pairs_file: Path, settings: tuple[str, ...])
     checkpoint = Checkpoint.find(source)
     exact = PairClassifier(checkpoint, torch.float32).score(pairs[:_CHECKED_PAIRS], truncate_to=512)
     ours = PairClassifier(checkpoint)
-    ours.score(pairs[:_CHECKED_PAIRS])  # Warm up, as the peer does.
-    seconds, scores = clocked(lambda: ours.score(pairs, truncate_to=512))
+    # The better of two passes, as for the peer: both compile kernels for the shapes that they meet.
+    passes = [clocked(lambda: ours.score(pairs, truncate_to=512)) for _ in range(2)]
+    seconds, scores = min(passes, key=lambda each: each[0])
 
     def show(system: str, own_seconds: float, own_scores: np.ndarray) -> None:
         error = np.abs(own_scores[:_CHECKED_PAIRS] - exact).max()

@@ -59,7 +59,7 @@ def export(setting: str, source: str, model: str, pairs_file: Path) -> None:
 @click.argument("model")
 @click.argument("pairs_file", type=Path)
 def encoder(setting: str, model: str, pairs_file: Path) -> None:
-    """Time `predict` on the pairs, at the batch size that is fastest on pairs of near-equal length."""
+    """The better of two passes of `predict`, at the batch size that is fastest on pairs of near-equal length."""
     loaded = CrossEncoder(model, activation_fn=torch.nn.Identity(), **_OPTIONS[setting])
     pairs = json.loads(pairs_file.read_bytes())
     by_length = sorted(pairs, key=lambda pair: len(pair[0]) + len(pair[1]))
@@ -72,7 +72,7 @@ def encoder(setting: str, model: str, pairs_file: Path) -> None:
 
     predicted(trial, 4)  # Warm up.
     size = min(BATCH_SIZES, key=lambda tried: predicted(trial, tried)[0])
-    seconds, scores = predicted(pairs, size)
+    seconds, scores = min(predicted(pairs, size) for _ in range(2))
     click.echo(json.dumps({"batch_size": size, "seconds": seconds, "scores": scores}))
 
 

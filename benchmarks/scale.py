@@ -19,6 +19,7 @@ from benchmarks.link import of_the_test_years
 from benchmarks.pinpoints import TRACKS, data_argument, read_split, unshared
 from benchmarks.timing import header, row
 from entail_core import Case
+from entail_core.cli.terminal import counted
 from entail_core.formats.table_case import CASE_SCHEMA, as_row
 
 _API = "import sys, entail_core as e; e.load_model().score(e.read_cases(sys.argv[1]))"
@@ -64,7 +65,7 @@ def commands(data: Path, size: int, folder: Path, groups: Sequence[str]) -> Iter
     cases.sort(key=lambda case: case.text_digest)
     if "score" in groups:
         pairs = write_cases(cases, _CASES[size], file := folder / "cases.parquet")
-        given = f"{_CASES[size]:,} cases, {pairs:,} pairs"
+        given = f"{counted(_CASES[size], 'case')}, {pairs:,} pairs"
         yield "`score`", given, [*entail, "score", file, "--out", folder / "run"]
         yield "Python API", given, ["-c", _API, file]
         yield "`select`", given, [*entail, "select", folder / "run", "--out", folder / "top", "--top", 2]
