@@ -46,7 +46,7 @@ def token_budget(device: torch.device, training: bool = False) -> int:
     A GPU's is a first guess from its memory, which suits BERT-base. It is halved whenever that runs out.
     """
     if device.type != "cuda":
-        return 1_280 if training else 1_024
+        return 2_560 if training else 1_024
     bytes_a_token = 1 << 22 if training else 1 << 19
     return min(torch.cuda.get_device_properties(device).total_memory // bytes_a_token, 1 << 17)
 

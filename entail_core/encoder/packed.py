@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from entail_core.encoder.attention import Layout, slot_size
+from entail_core.encoder.dropout import Dropout
 from entail_core.encoder.hardware import has_onednn
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head, Network
@@ -59,7 +60,7 @@ class PackedBert(Network):
         self.positions = _embedding(config["max_position_embeddings"], width)
         self.types = _embedding(config["type_vocab_size"], width)
         self.norm = _layer_norm(config)
-        self.dropout = nn.Dropout(config.get("hidden_dropout_prob", 0.1))
+        self.dropout = Dropout(config.get("hidden_dropout_prob", 0.1))
         self.layers: Any = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
         if head == "classifier":
             self.pooler = nn.Linear(width, width)
@@ -164,7 +165,7 @@ class _Layer(nn.Module):
         self.widen = Projection(width, inner, gelu=True)
         self.narrow = Projection(inner, width)
         self.mix_norm, self.narrow_norm = _layer_norm(config), _layer_norm(config)
-        self.dropout = nn.Dropout(config.get("hidden_dropout_prob", 0.1))
+        self.dropout = Dropout(config.get("hidden_dropout_prob", 0.1))
 
     def forward(self, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
         attended = layout.attend(self.attention(states).unflatten(1, (3, self.heads, -1)), first_only).flatten(1)
