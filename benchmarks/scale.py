@@ -19,8 +19,8 @@ from benchmarks.link import of_the_test_years
 from benchmarks.pinpoints import TRACKS, data_argument, read_split, unshared
 from benchmarks.timing import header, row
 from entail_core import Case
-from entail_core.cli.terminal import counted
 from entail_core.formats.table_case import CASE_SCHEMA, as_row
+from entail_core.plural import counted
 
 _API = "import sys, entail_core as e; e.load_model().score(e.read_cases(sys.argv[1]))"
 _CASES, _TRAINING_CASES, _NEW_DECISIONS = (1, 950, 9_500), (20, 181, 1_810), (1, 10, 100)
@@ -82,9 +82,9 @@ def commands(data: Path, size: int, folder: Path, groups: Sequence[str]) -> Iter
         new = write_decisions(
             of_the_test_years(data / "corpus/scc.parquet"), _NEW_DECISIONS[size], 2031, folder / "new.parquet"
         )
-        yield "`link`, a night", f"{_NEW_DECISIONS[size]} new decisions", [*link, new]
+        yield "`link`, a night", counted(_NEW_DECISIONS[size], "new decision"), [*link, new]
         yield "`link`, nothing new", f"{count:,} decisions", [*link, new]
-        yield "`report` of `link`", f"{_NEW_DECISIONS[size]} linked decisions", [*entail, "report", folder / "links"]
+        yield "`report` of `link`", counted(_NEW_DECISIONS[size], "decision"), [*entail, "report", folder / "links"]
         if size:
             yield "`mine`", f"{count:,} decisions", [*entail, "mine", corpus, copies, "--out", folder / "mined"]
     if "train" in groups:

@@ -9,7 +9,8 @@ import click
 from entail_core.cli import options, training_options
 from entail_core.cli.campaign_file import load_campaign
 from entail_core.cli.figures import show_figures
-from entail_core.cli.terminal import counted, progress_bar, report_run_rejected, say
+from entail_core.cli.terminal import progress_bar, report_run_rejected, say
+from entail_core.plural import counted
 
 if TYPE_CHECKING:
     from entail_core.cases import Case

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from entail_core.cli.terminal import counted, say
+from entail_core.cli.terminal import say
+from entail_core.plural import counted
 
 if TYPE_CHECKING:
     from entail_core.run_folder import RunFolder

@@ -3,7 +3,8 @@
 import click
 
 from entail_core.cli import options
-from entail_core.cli.terminal import counted, describe, progress_bar, report_rejected, say
+from entail_core.cli.terminal import describe, progress_bar, report_rejected, say
+from entail_core.plural import counted
 
 
 @click.command()

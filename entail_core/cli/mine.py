@@ -3,7 +3,8 @@
 import click
 
 from entail_core.cli import options
-from entail_core.cli.terminal import counted, progress_bar, report_run_rejected, say
+from entail_core.cli.terminal import progress_bar, report_run_rejected, say
+from entail_core.plural import counted
 
 
 @click.command()

@@ -6,7 +6,8 @@ import click
 
 from entail_core.cli import options
 from entail_core.cli.figures import show_selection
-from entail_core.cli.terminal import counted, progress_bar, report_run_rejected, say
+from entail_core.cli.terminal import progress_bar, report_run_rejected, say
+from entail_core.plural import counted
 
 
 @click.command()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from entail_core.plural import counted
+
 if TYPE_CHECKING:
     from entail_core.run_folder import RunFolder
 
@@ -36,10 +38,6 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
 def say(line: str) -> None:
     """Ids and paths are the user's text: they must not steer the terminal."""
     click.echo("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def report_rejected(reasons: Sequence[str], file: object) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from entail_core.cli import options, training_options
-from entail_core.cli.terminal import counted, describe, progress_bar, report_rejected, say
+from entail_core.cli.terminal import describe, progress_bar, report_rejected, say
+from entail_core.plural import counted
 
 
 @click.command()

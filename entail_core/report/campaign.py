@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from entail_core.cases import id_key
 from entail_core.evaluation.outcomes import CAMPAIGN_COLUMNS, COLUMNS_READ, Outcome, read_outcomes, system_name
+from entail_core.plural import counted
 from entail_core.report import plots
 from entail_core.report.exhibits import Cell, Plot, Section, Table
 from entail_core.run_folder import COMPARISONS, METRICS, RunFolder
@@ -40,6 +41,7 @@ def campaign_view(run: RunFolder) -> dict[str, Any]:
         if outcomes[next(iter(metrics))][c].entailing and not any(s[c].counts.right for s in systems.values())
     ]
     counts = run.record["counts"]
+    folds = counted(counts["folds"], "fold")
     sections = [
         _methods(metrics, run.read_json(COMPARISONS)),
         _folds(metrics),
@@ -54,8 +56,8 @@ def campaign_view(run: RunFolder) -> dict[str, Any]:
     text += f" The first {_HARD_CASES_SHOWN} are shown." * (len(hard) > _HARD_CASES_SHOWN)
     return {
         "title": "Cross-validation",
-        "lead": f"{len(metrics)} systems on {counts['cases']:,} cases in {counts['folds']} folds",
-        "notes": [f"{counts['rejected']:,} inputs were set aside: see rejected.jsonl."] * bool(counts["rejected"]),
+        "lead": f"{counted(len(metrics), 'system')} on {counted(counts['cases'], 'case')} in {folds}",
+        "notes": [f"{counted(counts['rejected'], 'input')} set aside: see rejected.jsonl."] * bool(counts["rejected"]),
         "sections": [*sections, Section("Hard cases", text, [table])],
         "hard_cases": hard_cases[:_HARD_CASES_SHOWN],
     }
@@ -77,6 +79,7 @@ def _methods(metrics: Mapping[str, Any], comparisons: list[dict[str, Any]]) -> S
     chart = plots.intervals(
         {n: own["f1"] for n, own in metrics.items()}, {n: own["f1_interval"] for n, own in metrics.items()}
     )
+    paired = Table("paired-tests", "Paired tests", ("System", "Against", "Lead in F1", "Low", "High", "p"), tests)
     return Section(
         "Methods",
         "Figures are pooled over the folds. Intervals are 95% bootstrap intervals that resample citing decisions. "
@@ -84,7 +87,7 @@ def _methods(metrics: Mapping[str, Any], comparisons: list[dict[str, Any]]) -> S
         [
             Table("methods", "Results", ("System", "Precision", "Recall", "F1", "Low", "High", "Recall at 5"), rows),
             Plot("methods", "F1 with its interval", chart),
-            Table("paired-tests", "Paired tests", ("System", "Against", "Lead in F1", "Low", "High", "p"), tests),
+            *[paired] * bool(tests),
         ],
     )
 

@@ -32,10 +32,10 @@ def cases_view(run: RunFolder) -> dict[str, Any]:
     chosen = heapq.nsmallest(MOST_STATEMENTS, counted(), lambda c: (list(_KINDS).index(_kind(c)), id_key(c["case_id"])))
     texts, total, rejected = Texts(), sum(counts.values()), run.record["counts"]["rejected"]
     items = [_item(case, texts) for case in chosen]
-    lead = f"{total:,} cases, scored by {run.record['settings']['method']}"
+    lead = f"{counted(total, 'case')}, scored by {run.record['settings']['method']}"
     if metrics := run.read_json(METRICS):
         lead += f". Precision {metrics['precision']:.3f}, recall {metrics['recall']:.3f}, F1 {metrics['f1']:.3f}"
-    notes = [f"{rejected:,} inputs were set aside: see rejected.jsonl."] * bool(rejected)
+    notes = [f"{counted(rejected, 'input')} set aside: see rejected.jsonl."] * bool(rejected)
     if total > len(items):
         notes.append(f"This page lists {len(items):,} of {total:,} cases, misses first. cases/ holds them all.")
     return {

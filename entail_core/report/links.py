@@ -13,6 +13,7 @@ from entail_core.law.references import find_references
 from entail_core.linking.index import Index
 from entail_core.linking.links import SCHEMA
 from entail_core.linking.verdict import Status
+from entail_core.plural import counted
 from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts, web_address
 from entail_core.run_folder import INDEX, LINKS, RunFolder
 from entail_core.text import clean_paragraph
@@ -61,7 +62,7 @@ def links_view(run: RunFolder) -> dict[str, Any]:
         items += [_item(row, paragraphs, texts) for row in own]
     items.sort(key=lambda item: item.pop("order"))
     total, rejected = sum(counts.values()), run.record["counts"]["rejected"]
-    notes = [f"{rejected:,} inputs were set aside on the last night: see rejected.jsonl."] * bool(rejected)
+    notes = [f"{counted(rejected, 'input')} set aside on the last night: see rejected.jsonl."] * bool(rejected)
     if total > len(items):
         notes.append(
             f"This page lists {len(items):,} of {total:,} links: the last night's, then the most urgent. "
@@ -69,7 +70,7 @@ def links_view(run: RunFolder) -> dict[str, Any]:
         )
     return {
         "title": "Citation check",
-        "lead": f"{total:,} links, as of {_night(datetime.fromisoformat(run.record['night']))}",
+        "lead": f"{counted(total, 'link')}, as of {_night(datetime.fromisoformat(run.record['night']))}",
         "notes": notes,
         "kinds": [(str(name), kind, counts[name]) for name, kind in _KINDS.items()],
         "data": {"noun": "links", "items": items, "texts": texts.all, "decisions": decisions},
