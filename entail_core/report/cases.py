@@ -22,14 +22,14 @@ _KINDS = {
 def cases_view(run: RunFolder) -> dict[str, Any]:
     counts: Counter[str] = Counter()
 
-    def counted() -> Iterator[dict[str, Any]]:
+    def tallied() -> Iterator[dict[str, Any]]:
         for cases, pairs in zip(run.read_parts("cases"), run.read_parts("pairs", ["rank", "score"]), strict=True):
             best = pairs.filter(pc.field("rank") == 1)["score"].to_pylist()
             for case, score in zip(cases.to_pylist(), best, strict=True):
                 counts[_kind(case)] += 1
                 yield case | {"score": score}
 
-    chosen = heapq.nsmallest(MOST_STATEMENTS, counted(), lambda c: (list(_KINDS).index(_kind(c)), id_key(c["case_id"])))
+    chosen = heapq.nsmallest(MOST_STATEMENTS, tallied(), lambda c: (list(_KINDS).index(_kind(c)), id_key(c["case_id"])))
     texts, total, rejected = Texts(), sum(counts.values()), run.record["counts"]["rejected"]
     items = [_item(case, texts) for case in chosen]
     lead = f"{counted(total, 'case')}, scored by {run.record['settings']['method']}"
