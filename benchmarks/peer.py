@@ -16,14 +16,13 @@ from sentence_transformers import CrossEncoder
 DEPTH = 20
 BATCH_SIZES = (1, 2, 4, 8, 16, 32)
 _TRIAL_PAIRS = 48
+_OPENVINO_INT8 = {"backend": "openvino", "model_kwargs": {"file_name": "openvino/openvino_model_qint8_quantized.xml"}}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "torch-bf16": {"model_kwargs": {"dtype": torch.bfloat16}},
     "onnx-int8": {"backend": "onnx", "model_kwargs": {"file_name": "onnx/model_qint8_avx512_vnni.onnx"}},
     "openvino-bf16": {"backend": "openvino"},
-    "openvino-int8": {
-        "backend": "openvino",
-        "model_kwargs": {"file_name": "openvino/openvino_model_qint8_quantized.xml"},
-    },
+    "openvino-int8": _OPENVINO_INT8,
+    "openvino-static": _OPENVINO_INT8,
 }
 setting_argument = click.argument("setting", type=click.Choice(list(_OPTIONS)))
 
@@ -44,13 +43,17 @@ def export(setting: str, source: str, model: str, pairs_file: Path) -> None:
     loaded.save_pretrained(model)
     if setting == "onnx-int8":
         sentence_transformers.export_dynamic_quantized_onnx_model(loaded, "avx512_vnni", model)
-    if setting == "openvino-int8":
+    if setting in ("openvino-int8", "openvino-static"):
+        from optimum.intel import OVQuantizationConfig, OVWeightQuantizationConfig
+
+        # With int8 weights alone, OpenVINO scales the activations as it runs.
+        config = OVQuantizationConfig if setting == "openvino-static" else OVWeightQuantizationConfig
         dataset = Path(model, "calibration")
         dataset.mkdir()
         texts = [" [SEP] ".join(pair) for pair in json.loads(pairs_file.read_bytes())[::10]]
         (dataset / "train.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
         sentence_transformers.export_static_quantized_openvino_model(
-            loaded, {"num_samples": len(texts)}, model, str(dataset), "default", "train", "text"
+            loaded, config(num_samples=len(texts)), model, str(dataset), "default", "train", "text"
         )
 
 

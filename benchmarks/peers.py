@@ -13,7 +13,7 @@ from entail_core import load_model
 from entail_core.methods.cascade import Cascade
 
 PEERS = ROOT / "runs/peers"
-SETTINGS = ("torch-bf16", "onnx-int8", "openvino-bf16", "openvino-int8")
+SETTINGS = ("torch-bf16", "onnx-int8", "openvino-bf16", "openvino-int8", "openvino-static")
 MINILM = Cascade.default_encoder
 
 
