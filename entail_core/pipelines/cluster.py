@@ -20,7 +20,6 @@ _JOB_COPY = "/runtime_resources/working_dir_files/"
 class Capacity(NamedTuple):
     cpus: int
     gpus: int
-    gpus_now: int
     smallest_node: int
     """In CPUs."""
 
@@ -33,7 +32,7 @@ def capacity() -> Capacity:
     most_cpus, most_gpus = (sum(count * node.get(kind, 0) for count, node in planned) for kind in ("CPU", "GPU"))
     most_gpus = int(_setting("ENTAIL_GPUS", max(gpus, most_gpus))) if is_attached() else gpus
     smallest = min((int(node["CPU"]) for node in now if node.get("CPU", 0) >= 1), default=1)
-    return Capacity(max(1, cpus, int(most_cpus), 2 * most_gpus * (most_gpus > gpus)), most_gpus, gpus, smallest)
+    return Capacity(max(1, cpus, int(most_cpus), 2 * most_gpus * (most_gpus > gpus)), most_gpus, smallest)
 
 
 def is_attached() -> bool:
