@@ -20,13 +20,14 @@ import torch
 from sentence_transformers import CrossEncoder
 from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
 
+from entail_core.encoder.hardware import best_device, best_dtype
 from entail_core.encoder.inference import PairClassifier
 from entail_core.encoder.model_files import ModelFiles
 
 SHAPES = {"MiniLM": (384, 6), "BERT-base": (768, 12)}
 _CHECKED_PAIRS = 64
-_LARGEST_ERROR = 0.25
-"""As a share of the scores' standard deviation. Sequences that saw each other would be far above it."""
+_LARGEST_ERROR = 2
+"""As a multiple of the peer's own in bf16. Sequences that saw each other, or padding, would be far above it."""
 
 
 def random_model(folder: Path, width: int, layers: int, words: list[str]) -> None:
@@ -58,15 +59,16 @@ def compare(name: str, folder: Path, pairs: list[tuple[str, str]], batch_sizes: 
     def peer(dtype: torch.dtype) -> Any:
         return CrossEncoder(str(folder), activation_fn=torch.nn.Identity(), model_kwargs={"dtype": dtype})
 
-    ours, theirs = PairClassifier(ModelFiles(str(folder))), peer(torch.bfloat16)
+    # The default on a GPU. Naming it keeps a trial on a CPU from int8, whose sample is not in this vocabulary.
+    ours, theirs = PairClassifier(ModelFiles(str(folder)), best_dtype(best_device())), peer(torch.bfloat16)
     exact = peer(torch.float32).predict(pairs[:_CHECKED_PAIRS], batch_size=1)
-    error = np.abs(ours.score(pairs)[:_CHECKED_PAIRS] - exact).max() / exact.std()
-    theirs.predict(pairs[: 2 * max(batch_sizes)], batch_size=max(batch_sizes))
+    warm_up = theirs.predict(pairs[: max(_CHECKED_PAIRS, 2 * max(batch_sizes))], batch_size=max(batch_sizes))
+    error, their_error = (np.abs(own[:_CHECKED_PAIRS] - exact).mean() for own in (ours.score(pairs), warm_up))
     best, size = min((seconds(partial(theirs.predict, pairs, batch_size=size)), size) for size in batch_sizes)
     own = seconds(partial(ours.score, pairs))
     speeds = f"{len(pairs) / own:,.0f} | {len(pairs) / best:,.0f} at {size} | {best / own:.2f}"
-    print(f"| {name} | {type(ours.network).__name__} | {error:.3f} | {speeds} |")
-    return bool(error < _LARGEST_ERROR)
+    print(f"| {name} | {type(ours.network).__name__} | {error / their_error:.2f} | {speeds} |")
+    return bool(error < _LARGEST_ERROR * their_error)
 
 
 def main() -> None:
@@ -80,12 +82,7 @@ def main() -> None:
     )
     pairs = random_pairs(options.pairs, words, generator)
     print(torch.cuda.get_device_name() if torch.cuda.is_available() else "No GPU: these figures are the CPU's.")
-    print(
-        "| Model | Engine | Largest error, in deviations | Pairs a second | Peer's | Lead |"
-        + "\n|---"
-        + "|---" * 5
-        + "|"
-    )
+    print("| Model | Engine | Error, over the peer's | Pairs a second | Peer's | Lead |" + "\n|---" + "|---" * 5 + "|")
     agreed = []
     for name in options.models:
         with tempfile.TemporaryDirectory() as folder:
