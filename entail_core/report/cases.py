@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from entail_core.cases import id_key
+from entail_core.plural import counted
 from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts
 from entail_core.run_folder import METRICS, RunFolder
 
