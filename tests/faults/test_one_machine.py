@@ -71,7 +71,13 @@ def test_workers_that_crash_on_every_case_fail_the_job_and_blame_none(entail, tm
 
 def start(arguments):
     command = [sys.executable, "-m", "entail_core", *arguments]
-    return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return psutil.Popen(command, start_new_session=True, **output)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _holds_no_work(process):
