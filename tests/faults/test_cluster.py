@@ -30,7 +30,8 @@ def jobs(workloads, tiny_encoder, tmp_path_factory):
 @pytest.fixture(scope="module")
 def embedded(jobs, workloads, entail, tmp_path_factory):
     folder = tmp_path_factory.mktemp("embedded")
-    with ray_session(cpus=2):
+    # As many CPUs as the two nodes have: fine-tuning rounds differently with another number of threads.
+    with ray_session(cpus=4):
         for job in workloads:
             entail(*jobs(job, folder / job))
     return {job: workload.rows(folder / job) for job, workload in workloads.items()}
