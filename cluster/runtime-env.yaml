@@ -12,7 +12,7 @@ pip:
   - nupunkt>=0.8
   - psutil>=6
   - pyarrow>=21
-  - pydantic>=2.9
+  - pydantic>=2.12
   - pypdfium2>=5
   - PyStemmer>=3.0
   - PyYAML>=6

@@ -13,7 +13,7 @@ from entail_core.cases import Case
 from entail_core.digest import digest
 from entail_core.errors import ModelError, OutputError, first_line
 from entail_core.results import Scored, pairs_table
-from entail_core.selection import Rule, SimilarityAndBert, Threshold, chosen_rule, ranks
+from entail_core.selection import AnyRule, Rule, chosen_rule, ranks
 from entail_core.settings import Settings, first_problem
 from entail_core.signals.base import Sheet, Signal, Step, chain, compute, in_batches
 from entail_core.signals.bm25 import Bm25
@@ -63,7 +63,6 @@ AnySignal = Annotated[
     | Svm,
     Field(discriminator="kind"),
 ]
-AnyRule = Annotated[Threshold | SimilarityAndBert, Field(discriminator="kind")]
 
 
 class Model(Settings):

@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, ValidationError
 
 from entail_core.errors import SettingError
 from entail_core.settings import Settings, first_problem
@@ -39,6 +39,10 @@ class Threshold(Rule):
     at_least: NonNegativeInt = 0
     at_most: PositiveInt | None = None
 
+    @property
+    def has_a_test(self) -> bool:
+        return (self.threshold, self.margin, self.at_most) != (None, None, None)
+
     @classmethod
     def for_expected_f1(cls, probabilities: Sequence[Floats]) -> "Threshold":
         """A candidate raises the expected micro F1 just when its probability is over half of that F1 at its best
@@ -51,7 +55,7 @@ class Threshold(Rule):
 
     def select(self, scores: Floats, columns: Columns) -> Mask:
         rank = ranks(scores)
-        passing = np.full(len(scores), (self.threshold, self.margin, self.at_most) != (None, None, None))
+        passing = np.full(len(scores), self.has_a_test)
         if self.threshold is not None:
             passing &= scores >= self.threshold
         if self.margin is not None:
@@ -70,18 +74,6 @@ class Threshold(Rule):
         return cls(threshold=float(score[count - 1 : count + 1].mean()) if count else None)
 
 
-def chosen_rule(own: Rule | None, choices: Mapping[str, Any]) -> Threshold:
-    """The rule that a user's flags set. `at_least` alone changes only that in the model's `own` rule."""
-    kept = own.model_dump() if isinstance(own, Threshold) and set(choices) == {"at_least"} else {"at_least": 1}
-    try:
-        rule = Threshold(**kept | {"at_most" if name == "top" else name: value for name, value in choices.items()})
-    except ValidationError as error:
-        raise SettingError(f"the rule's {first_problem(error)}") from error
-    if rule.at_least > (rule.at_most or rule.at_least):
-        raise SettingError(f"no rule can select at least {rule.at_least} and at most {rule.at_most}")
-    return rule
-
-
 class SimilarityAndBert(Rule):
     """Algorithm 1 of Rabelo, Kim and Goebel (2019)."""
 
@@ -90,6 +82,8 @@ class SimilarityAndBert(Rule):
     threshold: float
     min_bert: float
     at_most: PositiveInt = 2
+    at_least: NonNegativeInt = Field(1, exclude_if=lambda count: count == 1)
+    """Made up from the best of the rest. The paper's value is not stored, so models keep their fingerprints."""
 
     def select(self, scores: Floats, columns: Columns) -> Mask:
         best_first = np.argsort(-scores, kind="stable")
@@ -98,5 +92,25 @@ class SimilarityAndBert(Rule):
         if columns["confidence"][favourite] >= self.min_bert and favourite not in chosen:
             chosen = [*chosen[: self.at_most - 1], favourite]
         selected = np.zeros(len(scores), dtype=bool)
-        selected[chosen or best_first[0]] = True
+        rest = [index for index in best_first if index not in chosen]
+        selected[chosen + rest[: max(self.at_least - len(chosen), 0)]] = True
         return selected
+
+
+AnyRule = Annotated[Threshold | SimilarityAndBert, Field(discriminator="kind")]
+
+
+def chosen_rule(own: AnyRule | None, choices: Mapping[str, Any]) -> AnyRule:
+    """The rule that a user's flags set. `at_least` alone changes only that in the model's `own` rule."""
+    settings = {"at_most" if name == "top" else name: value for name, value in choices.items()}
+    if own is None or set(settings) != {"at_least"}:
+        own = Threshold(at_least=1)
+    elif isinstance(own, Threshold) and not own.has_a_test and own.at_least and not settings["at_least"]:
+        settings["at_most"] = own.at_least  # Its best N are all that this rule selects.
+    try:
+        rule = type(own)(**own.model_dump() | settings)
+    except ValidationError as error:
+        raise SettingError(f"the rule's {first_problem(error)}") from error
+    if rule.at_least > (rule.at_most or rule.at_least):
+        raise SettingError(f"no rule can select at least {rule.at_least} and at most {rule.at_most}")
+    return rule

@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pydantic import TypeAdapter
 
 from entail_core.errors import InputError, OutputError
 from entail_core.evaluation.outcomes import read_outcomes
 from entail_core.evaluation.statistics import campaign_files, total_counts
 from entail_core.run_folder import METRICS, REJECTED, RunFolder, to_json, write_parquet
-from entail_core.selection import Threshold, chosen_rule
+from entail_core.selection import AnyRule, chosen_rule
 from entail_core.storage import PathLike
+
+_RULE: TypeAdapter[AnyRule] = TypeAdapter(AnyRule)
 
 
 def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwrite: bool = False) -> RunFolder:
@@ -22,10 +25,9 @@ def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwr
         raise InputError(f"{stored.location} is from `entail {record['job']}`, and holds no scored cases")
     if run.location == stored.location:
         raise OutputError("the new answers need a folder of their own: choose another --out")
-    own_rule = record["settings"].get("rule", {})
-    rule = chosen_rule(Threshold(**own_rule) if own_rule.get("kind") == "threshold" else None, choices)
-    identity = {name: record[name] for name in ("job", "model_fingerprint", "input_fingerprint")}
-    identity |= {"settings": record["settings"] | {"rule": rule.model_dump()}, "selected_from": record["key"]}
+    record = _with_new_rules(record, choices)
+    identity = {name: record[name] for name in ("job", "model_fingerprint", "input_fingerprint", "settings")}
+    identity["selected_from"] = record["key"]
     with run.claim(identity, overwrite) as work:
         if work is None:
             return run
@@ -35,7 +37,7 @@ def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwr
         def parts() -> Iterator[tuple[pa.Table, pa.Table]]:
             nonlocal selected
             for name, cases, pairs in zip(names, stored.read_parts("cases"), stored.read_parts("pairs"), strict=True):
-                tables = _selected(cases, pairs, rule)
+                tables = _selected(cases, pairs, record)
                 selected += int(tables[1]["selected"].to_numpy().sum())
                 for kind, table in zip(("cases", "pairs"), tables, strict=True):
                     write_parquet(table, work / kind / name)
@@ -53,14 +55,45 @@ def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwr
     return run
 
 
-def _selected(cases: pa.Table, pairs: pa.Table, rule: Threshold) -> tuple[pa.Table, pa.Table]:
+def _with_new_rules(record: dict[str, Any], choices: Mapping[str, Any]) -> dict[str, Any]:
+    """Each fold of a campaign has fitted its own rules, which `at_least` alone must keep."""
+
+    def changed(rule: dict[str, Any] | None) -> dict[str, Any]:
+        return chosen_rule(_RULE.validate_python(rule) if rule else None, choices).model_dump()
+
+    settings = record["settings"]
+    if "rule" in settings or set(choices) != {"at_least"}:
+        return record | {"settings": settings | {"rule": changed(settings.get("rule"))}}
+    trials = [
+        trial | {"rules": {method: changed(rule) for method, rule in trial["rules"].items()}}
+        for trial in record["trials"]
+    ]
+    return record | {"settings": settings | dict(choices), "trials": trials}
+
+
+def _rule_for(pair: Mapping[str, Any], record: Mapping[str, Any]) -> AnyRule:
+    if rule := record["settings"].get("rule"):
+        return _RULE.validate_python(rule)
+    fitted = (
+        trial["rules"][pair["method"]]
+        for trial in record["trials"]
+        if (trial["fold"], trial["seed"]) == (pair["fold"], pair["seed"])
+        and pair["method"] in trial["rules"]
+        and pair["encoder"] in (None, trial["encoder"])
+    )
+    return _RULE.validate_python(next(fitted))
+
+
+def _selected(cases: pa.Table, pairs: pa.Table, record: Mapping[str, Any]) -> tuple[pa.Table, pa.Table]:
     """A case's pairs lie together, in the order of the cases."""
     ranks, scores, names = (pairs[name].to_numpy() for name in ("rank", "score", "paragraph_id"))
     keys = [pairs[name].to_numpy() for name in ("case_id", "method") if name in pairs.column_names]
     starts = np.flatnonzero(np.any([key[1:] != key[:-1] for key in keys], axis=0)) + 1
     flags, answers = [], []
     for own in np.split(np.arange(len(pairs)), starts):
-        flags.append(rule.select(scores[own], {}))
+        rule = _rule_for(pairs.slice(own[0], 1).to_pylist()[0], record)
+        columns = {name: pairs[name].take(own).to_numpy() for name in rule.needs}
+        flags.append(rule.select(scores[own], columns))
         answers.append(sorted(own[flags[-1]], key=lambda index: ranks[index]))
 
     def replaced(table: pa.Table, values: Any) -> pa.Table:

@@ -66,6 +66,20 @@ def test_a_rule_is_applied_to_every_system_of_a_campaign(entail, campaign, tmp_p
     assert [own["given"] for own in json.loads((tmp_path / "metrics.json").read_text()).values()] == [48] * 4
 
 
+def test_at_least_alone_keeps_each_folds_rule(entail, campaign, tmp_path):
+    def selected(folder):
+        return pd.read_parquet(folder / "pairs").set_index("method")["selected"]
+
+    entail("select", campaign, "--out", tmp_path / "none", "--at-least", 0)
+    before, after = selected(campaign), selected(tmp_path / "none")
+    assert (after["bm25"].sum(), after["ua:fitted"].any()) == (24, True)
+    assert after["ua-bert"].equals(before["ua-bert"])
+    assert not (after & ~before).any()
+    entail("select", tmp_path / "none", "--out", tmp_path / "one", "--at-least", 1)
+    for method in ("bm25", "ua", "ua:fitted"):
+        assert selected(tmp_path / "one")[method].equals(before[method])
+
+
 def test_a_fold_is_scored_by_a_model_that_never_saw_it(entail, cases_file, tmp_path):
     entail("crossval", cases_file, "--out", tmp_path / "out", "--method", "default:frozen", "--test-from", 2004)
     expected = train(CASES[:16], tmp_path / "model", "default:frozen").score(CASES[16:]).to_pandas()
