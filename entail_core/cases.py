@@ -122,8 +122,16 @@ def bare_id(name: object) -> str:
 
 
 def id_key(name: str) -> tuple[str | int, ...]:
-    """Orders ids as numbers (`999` before `1000`), and makes `2` equal to `002`."""
-    return tuple(int(part) if index % 2 else part for index, part in enumerate(_NUMBER.split(name)))
+    """Orders ids as numbers (`999` before `1000`), and makes `2` equal to `002` and `2.0`."""
+    parts = _NUMBER.split(without_point_zero(name))
+    return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))
+
+
+def without_point_zero(name: str) -> str:
+    """Tools that pass whole numbers through floats write 7.0 for 7."""
+    if name.endswith(".0") and name[:-2].isdecimal():
+        return name[:-2]
+    return name
 
 
 @lru_cache(maxsize=32)

@@ -9,6 +9,10 @@ class InputError(EntailError):
     """An input, or one case in it, cannot be read."""
 
 
+class ReadError(InputError):
+    """The system would not hand a file over. That says nothing of its content, so it is worth another try."""
+
+
 class ModelError(EntailError):
     """A model cannot be had, loaded or trusted."""
 

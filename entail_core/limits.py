@@ -11,7 +11,8 @@ DECISION_PARAGRAPHS = 20_000
 ROW_GROUP_BYTES = 8 << 30
 ARCHIVE_BYTES = 256 << 30
 ARCHIVE_GROWTH = 200
-"""How many times its own size a zip may unpack to, once that is over `FILE_BYTES`."""
+"""How many times its own size a zip or a compressed table may unpack to, once that is over `FILE_BYTES`."""
+JSON_DEPTH = 100
 
 
 def require_within(limit: int, size: int, unit: str, what: object) -> None:

@@ -26,7 +26,7 @@ RECORD, LOG, METRICS, REJECTED = "run.json", "ray.log", "metrics.json", "rejecte
 COMPARISONS, REPORT = "comparisons.json", "report.html"
 TABLES = ("pairs", "cases")
 MINED = "mined"
-LINK, LINKS, INDEX = "link", "links", "index"
+LINK, LINKS, INDEX, LEDGER = "link", "links", "index", "ledger"
 _PRODUCT = "entail"
 WORK = ".entail-work"
 _JOURNAL = "publishing.json"
@@ -163,7 +163,7 @@ class RunFolder:
             )
         self._refuse_foreign([METRICS, REJECTED])
         if not self.record:
-            folders = (LINKS, INDEX) if job == LINK else (*TABLES, MINED)
+            folders = (LINKS, INDEX, LEDGER) if job == LINK else (*TABLES, MINED)
             inside = [f"{name}/{entry.name}" for name in folders for entry in (self.location / name).children()]
             self._refuse_foreign([LOG, *(name for name in inside if name.endswith(".parquet") or job == LINK)])
 
@@ -209,6 +209,16 @@ class RunFolder:
     def _require_inside(self, names: Iterable[str]) -> None:
         if any(name.startswith("/") or ".." in name.split("/") for name in names):
             raise OutputError(f"a record in {self.location} lists a file outside its folder")
+
+
+def written_names(record: Mapping[str, Any]) -> set[str]:
+    """What a run keeps in its folder for itself, by the content of run.json. Mined cases are not: they are input."""
+    if record.get("product") != _PRODUCT:
+        return set()
+    names = {RECORD, *(name.partition("/")[0] for name in record["files"])}
+    if record["job"] == LINK:
+        names |= {LINKS, INDEX, LEDGER, REJECTED}
+    return names - {MINED}
 
 
 def format_rejected(rejected: Sequence[Rejected]) -> bytes:

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -90,15 +91,20 @@ class Location:
 
     def children(self) -> list[Entry]:
         """What the folder holds; nothing where it does not exist."""
+        if self.uri is None:
+            return _local_children(self.path)
         selector = fs.FileSelector(self.path, allow_not_found=True)
         return list(map(Entry.of, self._do(lambda: self.filesystem.get_file_info(selector))))
 
     def open(self) -> IO[bytes]:
         if self.uri is None:
             return open(self.path, "rb")
-        return io.BufferedReader(
-            PatientReader(self._do(lambda: self.filesystem.open_input_file(self.path)), self), _BLOCK
-        )
+        return io.BufferedReader(self.open_unbuffered(), _BLOCK)
+
+    def open_unbuffered(self) -> pa.NativeFile | PatientReader:
+        """For small reads at scattered places."""
+        file = self._do(lambda: self.filesystem.open_input_file(self.path))
+        return file if self.uri is None else PatientReader(file, self)
 
     def read(self) -> bytes:
         with open(self.path, "rb", buffering=0) if self.uri is None else self.open() as stream:
@@ -168,6 +174,22 @@ class Location:
 def without_secrets(text: object) -> str:
     """For messages and records: any URI in the text loses its credentials and options."""
     return re.sub(r"(://)(?:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1\2", str(text))
+
+
+def _local_children(folder: str) -> list[Entry]:
+    """pyarrow would leave out a link whose target has gone, and nobody would learn that it was not read."""
+    children = []
+    with suppress(FileNotFoundError), os.scandir(folder) as found:
+        for child in found:
+            try:
+                status = child.stat()
+            except OSError as error:
+                if child.is_symlink() or error.errno != errno.ENOENT:
+                    children.append(Entry(child.name, False, 0, 0))
+                continue
+            is_folder = stat.S_ISDIR(status.st_mode)
+            children.append(Entry(child.name, is_folder, 0 if is_folder else status.st_size, status.st_mtime_ns))
+    return children
 
 
 @cache

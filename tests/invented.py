@@ -10,6 +10,7 @@ from pathlib import Path
 from entail_core import make_case, read_cases
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "invented-cases.jsonl"
+FAULTS = Path(__file__).parent / "inputs"
 
 _PARTIES = "landlord tenant carrier insurer builder surveyor trustee auditor lender broker council employer".split()
 _VERBS = "inspect repair disclose return register insure value deliver record publish".split()

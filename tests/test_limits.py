@@ -1,5 +1,6 @@
 """An input past a limit gets a quick, clear refusal, under a cap on memory and time."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -52,6 +53,11 @@ def bomb(folder):
     return folder / "a.zip"
 
 
+def gzip_bomb(folder):
+    (folder / "a.jsonl.gz").write_bytes(gzip.compress((b" " * 1023 + b"\n") * (150 << 10)))
+    return folder / "a.jsonl.gz"
+
+
 def written(name, text):
     def write(folder):
         (folder / name).write_text(text() if callable(text) else text)
@@ -69,6 +75,7 @@ HOSTILE = {
     "file": ("cases", huge_paragraph_file, "bytes, and the limit is 134,217,728"),
     "line": ("cases", lambda f: sparse(f / "a.jsonl", 8 << 30, b"x" * (5 << 20)), "has a line of over"),
     "archive": ("cases", bomb, "bytes unpacked, and the limit is"),
+    "compressed table": ("cases", gzip_bomb, "unpacks to over 200 times its size"),
     "paragraph": (
         "cases",
         written("a.jsonl", case_line(paragraphs=["a " * 600_000])),

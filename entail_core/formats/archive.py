@@ -1,5 +1,6 @@
 """A zip file read in place, as a folder."""
 
+import lzma
 import posixpath
 import zipfile
 import zlib
@@ -11,10 +12,10 @@ from functools import lru_cache
 from typing import IO
 
 from entail_core import limits
-from entail_core.errors import InputError, first_line
+from entail_core.errors import InputError, ReadError, first_line
 from entail_core.storage import Entry, Location
 
-READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error)
+READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 """What reading a damaged or vanished file raises, in a folder or in a zip."""
 
 
@@ -56,6 +57,12 @@ class Zipped:
 
 
 Node = Location | Zipped
+
+
+def as_input_error(error: Exception, lead: str = "") -> InputError:
+    """Only the system's own errors have a number. Decoders raise `OSError` too, for content that is damaged."""
+    is_the_systems = isinstance(error, ReadError) or (isinstance(error, OSError) and error.errno is not None)
+    return (ReadError if is_the_systems else InputError)(lead + first_line(error))
 
 
 def visible(folder: Node) -> list[Entry]:

@@ -12,9 +12,10 @@ from entail_core.digest import digest
 from entail_core.errors import InputError, first_line
 from entail_core.formats.archive import READ_ERRORS, Node, visible
 from entail_core.formats.coliee_case import ANSWERS, FRAGMENT, CaseFolder
-from entail_core.formats.coliee_labels import find_labels, read_index
+from entail_core.formats.coliee_labels import find_labels, is_a_label_file, read_index
 from entail_core.formats.labels import Labels
 from entail_core.formats.shards import Shard, Source, pack
+from entail_core.formats.walk import walk
 from entail_core.storage import Location
 from entail_core.text import clean
 
@@ -38,7 +39,8 @@ def find_sets(root: Node) -> list[CaseSet]:
     return [CaseSet(root.parent, [own], [], is_whole=False)] if own.looks_like_a_case else list(_walk(root, MAX_DEPTH))
 
 
-def open_sets(sets: Sequence[CaseSet], given: Labels | None) -> Source:
+def open_sets(sets: Sequence[CaseSet], roots: Sequence[Node], given: Labels | None) -> Source:
+    """`roots` are the folders that the sets were found in."""
     if given and len({found.folder for found in sets}) > 1 and _ids_collide(sets):
         names = f"{sets[0].folder} and {sets[1].folder}"
         raise InputError(f"{names} use the same case ids, so --labels could mean either: give one set at a time")
@@ -48,6 +50,7 @@ def open_sets(sets: Sequence[CaseSet], given: Labels | None) -> Source:
     cases = _combined(sets) if len(sets) > 1 else sets[0].cases
     cases = sorted(cases, key=lambda case: (case.decision, id_key(case.case_id)))
     rejected = [each for found in sets for each in found.rejected]
+    rejected += _strays(sets, roots, given)
     items: list[tuple[str, int, CaseFolder | Rejected]] = [(case.decision, case.pair_count, case) for case in cases]
     items += [("", 0, each) for each in rejected]
     return Source(
@@ -72,6 +75,18 @@ def _walk(folder: Node, depth: int) -> Iterator[CaseSet]:
     for other in listed if depth else ():
         if not other.looks_like_a_case:
             yield from _walk(other.folder, depth - 1)
+
+
+def _strays(sets: Sequence[CaseSet], roots: Sequence[Node], given: Labels | None) -> Iterator[Rejected]:
+    """The files that no case reads."""
+    cases = {case.folder: case for found in sets for case in found.cases}
+    listed = {each.path for found in sets for each in found.rejected} | ({given.path} if given else set())
+    outside = [each for root in roots if root not in cases for each in walk(root, but=cases)]
+    inside = [each for case in cases.values() if case.has_other_files for each in case.other_files()]
+    for each in [*outside, *inside]:
+        if str(each.node) not in listed and not is_a_label_file(each.node, each.entry):
+            reason = "it is no part of a COLIEE case: give a zip, a table or a deeper set by itself"
+            yield Rejected(str(each.node), str(each.fault or reason))
 
 
 def _survey(folder: Node) -> CaseFolder | Rejected:

@@ -1,6 +1,7 @@
 """One case folder of COLIEE Task 2: entailed_fragment.txt, paragraphs/ and perhaps base_case.txt."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ from entail_core.errors import InputError
 from entail_core.formats.archive import Node, read_files, visible
 from entail_core.formats.decoding import decode
 from entail_core.formats.labels import Names, parse_names
+from entail_core.formats.walk import Found, walk
 from entail_core.limits import DECISION_PARAGRAPHS, FILE_BYTES, require_within
 from entail_core.storage import Entry
 from entail_core.text import clean
@@ -21,6 +23,7 @@ FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS = (
     "base_case.txt",
     "entailing_paragraphs.txt",
 )
+_PARTS = {FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS}
 _MARKER = re.compile(r"\[(\d{1,4})\]")
 
 
@@ -39,6 +42,7 @@ class CaseFolder:
     decision: str
     """From the paragraphs' names and sizes, so equal for cases that cite one decision."""
     stamp: str
+    has_other_files: bool
     answers: Names | None = None
     listed: Names = ()
     """The paragraphs that a 2019 index promises."""
@@ -49,11 +53,13 @@ class CaseFolder:
     def survey(cls, folder: Node) -> "CaseFolder":
         entries = visible(folder)
         files = {entry.name.lower(): entry for entry in entries}
-        paragraphs = _text_files(folder / files[PARAGRAPHS].name) if PARAGRAPHS in files else []
+        listed = visible(folder / files[PARAGRAPHS].name) if PARAGRAPHS in files else []
+        paragraphs = [entry for entry in listed if entry.name.lower().endswith(".txt") and not entry.is_folder]
+        has_other_files = len(paragraphs) < len(listed) or len(files.keys() & _PARTS) < len(entries)
         decision = digest([(entry.name, entry.size) for entry in paragraphs])
         stamp = digest(decision, [e.stamp for e in paragraphs], [e for e in entries if not e.is_folder])
         names, size = "/".join(entry.name for entry in paragraphs), sum(entry.size for entry in paragraphs)
-        return cls(folder, folder.name, files, len(paragraphs), names, size, decision, stamp)
+        return cls(folder, folder.name, files, len(paragraphs), names, size, decision, stamp, has_other_files)
 
     @property
     def looks_like_a_case(self) -> bool:
@@ -62,6 +68,12 @@ class CaseFolder:
     @property
     def path(self) -> str:
         return str(self.folder)
+
+    def other_files(self) -> Iterator[Found]:
+        read = {self.folder / entry.name for name, entry in self.files.items() if name in _PARTS - {PARAGRAPHS}}
+        if self.pair_count:
+            read |= {self.folder / self.files[PARAGRAPHS].name / name for name in self.paragraph_files.split("/")}
+        return walk(self.folder, but=read)
 
     def text_of(self, name: str) -> str:
         return decode(_read(self.folder, self.files[name]), name)
@@ -94,10 +106,6 @@ class CaseFolder:
         require_within(DECISION_PARAGRAPHS, self.pair_count, "paragraphs", f"case {self.case_id}")
         require_within(FILE_BYTES, self.paragraph_bytes, "bytes", folder)
         return _decoded(read_files(folder, self.paragraph_files.split("/")))
-
-
-def _text_files(folder: Node) -> list[Entry]:
-    return [entry for entry in visible(folder) if entry.name.lower().endswith(".txt") and not entry.is_folder]
 
 
 def _read(folder: Node, entry: Entry) -> bytes:

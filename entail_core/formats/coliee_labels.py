@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from entail_core.cases import id_key
 from entail_core.errors import InputError
-from entail_core.formats.archive import Node, Zipped, visible
+from entail_core.formats.archive import READ_ERRORS, Node, Zipped, visible
 from entail_core.formats.labels import Labels, read_labels
 from entail_core.limits import FILE_BYTES
+from entail_core.storage import Entry
 
 _Keys = set[tuple[str | int, ...]]
 
@@ -33,6 +34,21 @@ def find_labels(folder: Node, case_ids: Sequence[str]) -> Labels | None:
     return fitting[0] if fitting else None
 
 
+def is_a_label_file(file: Node, entry: Entry) -> bool:
+    """Whichever set it is for."""
+    if not _may_hold_labels(entry):
+        return False
+    try:
+        labels = read_labels(file)
+    except (InputError, *READ_ERRORS):
+        return False
+    return bool(labels.answers or labels.listed)
+
+
+def _may_hold_labels(entry: Entry) -> bool:
+    return not entry.is_folder and entry.name.lower().endswith((".json", ".xml")) and entry.size <= FILE_BYTES
+
+
 def _candidates(folder: Node) -> Iterator[Labels]:
     places = [folder, folder.parent]
     if isinstance(folder.parent, Zipped):
@@ -44,9 +60,7 @@ def _candidates(folder: Node) -> Iterator[Labels]:
             continue
         for entry in entries:
             name = entry.name.lower()
-            if entry.is_folder or not name.endswith((".json", ".xml")) or entry.size > FILE_BYTES:
-                continue
-            if name == "task2.xml" or _names_disagree(name, folder.name.lower()):
+            if not _may_hold_labels(entry) or name == "task2.xml" or _names_disagree(name, folder.name.lower()):
                 continue
             try:
                 yield read_labels(place / entry.name)

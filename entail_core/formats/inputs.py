@@ -9,8 +9,9 @@ from entail_core.formats.archive import READ_ERRORS, Node, Zipped
 from entail_core.formats.coliee import CaseSet, find_sets, open_sets
 from entail_core.formats.labels import Labels, read_labels
 from entail_core.formats.rows import is_table
-from entail_core.formats.shards import Source
-from entail_core.formats.tables import find_tables, open_tables
+from entail_core.formats.shards import Source, require_cases
+from entail_core.formats.tables import open_tables
+from entail_core.formats.walk import Found, is_zip, walk
 from entail_core.storage import Entry, Location, PathLike
 
 
@@ -35,12 +36,6 @@ def read_source(source: Source) -> Cases:
     return Cases(cases, rejected)
 
 
-def require_cases(count: int, rejected: Sequence[Rejected]) -> None:
-    if not count:
-        first = f"; the first, {rejected[0].path}: {rejected[0].reason}" if rejected else ""
-        raise InputError(f"no case could be read ({len(rejected)} set aside{first})")
-
-
 def open_labels(path: PathLike | None) -> Labels | None:
     if path is None:
         return None
@@ -53,7 +48,8 @@ def open_labels(path: PathLike | None) -> Labels | None:
 def open_source(paths: Sequence[PathLike], labels_path: PathLike | None = None) -> Source:
     """Find and list the input, and fail early on what is wrong with it as a whole."""
     sets: list[CaseSet] = []
-    tables: list[tuple[Node, Entry]] = []
+    files: list[Found] = []
+    folders: list[Node] = []
     try:
         labels = open_labels(labels_path)
         for location in dict.fromkeys(map(Location.of, paths)):
@@ -61,20 +57,22 @@ def open_source(paths: Sequence[PathLike], labels_path: PathLike | None = None) 
                 raise InputError(f"{location} does not exist")
             entry = Entry.of(location.info())
             if not entry.is_folder and is_table(entry.name):
-                tables.append((location, entry))
+                files.append(Found(location, entry))
                 continue
             folder = _as_folder(location, entry)
-            own_sets = find_sets(folder)
-            own_tables = [] if own_sets else [t for t in find_tables(folder) if not labels or str(t[0]) != labels.path]
-            if not (own_sets or own_tables):
+            if own_sets := find_sets(folder):
+                sets += own_sets
+                folders.append(folder)
+                continue
+            own_files = [each for each in walk(folder) if not labels or str(each.node) != labels.path]
+            if not any(is_table(each.entry.name) for each in own_files):
                 raise InputError(f"{location} holds no cases: no COLIEE case folders, Parquet, JSON Lines or CSV")
-            sets += own_sets
-            tables += own_tables
-        if sets and tables:
+            files += own_files
+        if sets and files:
             raise InputError("give COLIEE folders or tables, not both: their case ids could clash")
-        if not (sets or tables):
+        if not (sets or files):
             raise InputError("no input was given")
-        source = open_sets(sets, labels) if sets else open_tables(tables, labels)
+        source = open_sets(sets, folders, labels) if sets else open_tables(files, labels)
         locations = list(map(Location.of, paths))
         return replace(source, paths=list(map(str, locations)), read_by_workers=locations if sets else ())
     except READ_ERRORS as error:
@@ -84,7 +82,7 @@ def open_source(paths: Sequence[PathLike], labels_path: PathLike | None = None) 
 def _as_folder(location: Location, entry: Entry) -> Node:
     if entry.is_folder:
         return location
-    if entry.name.lower().endswith(".zip"):
+    if is_zip(entry):
         return Zipped(location, entry.stamp)
     if entry.name.lower() == "task2.xml":
         return location.parent

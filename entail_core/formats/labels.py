@@ -50,7 +50,6 @@ def parse_names(value: Any) -> Names:
 
 
 def as_id(value: Any) -> str:
-    """Tools that pass whole numbers through floats write 7.0 for 7."""
     if isinstance(value, bool) or not isinstance(value, str | int | float) or value != value:
         raise InputError(f"{value!r:.40} is not an id")
     if isinstance(value, str) and not value.strip().replace("\xa0", " ").isprintable():

@@ -8,14 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from entail_core.errors import InputError, first_line
-from entail_core.formats.archive import READ_ERRORS, Node
-from entail_core.formats.decoding import read_lines, read_text
-from entail_core.limits import ROW_GROUP_BYTES, require_within
+from entail_core.formats.archive import READ_ERRORS, Node, as_input_error
+from entail_core.formats.decoding import COMPRESSIONS, read_lines, read_text
+from entail_core.limits import FILE_BYTES, JSON_DEPTH, ROW_GROUP_BYTES, require_within
 
 _HEADER_SEARCH_LINES = 20
 
@@ -28,21 +29,41 @@ class Row(NamedTuple):
 
 
 def is_table(name: str) -> bool:
-    return name.rpartition(".")[2].lower() in _READERS
+    return _format(name) in _READERS
 
 
 def read_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
     """Empty rows are skipped. A CSV file's header is the first line that names one of `key_columns`."""
+    partition = _partition(file)
     try:
-        for row in _READERS[file.name.rpartition(".")[2].lower()](file, key_columns):
+        for row in _READERS[_format(file.name)](file, key_columns):
             if row.fault or any(value not in (None, "") for value in row.values.values()):
-                yield row
+                yield row._replace(values=partition | row.values) if partition else row
     except (pa.ArrowException, *READ_ERRORS) as error:
-        raise InputError(f"cannot read {file}: {first_line(error)}") from error
+        raise as_input_error(error, f"cannot read {file}: ") from error
 
 
 def with_plain_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     return {_column_name(key): value for key, value in values.items()}
+
+
+def _format(name: str) -> str:
+    stem, _, suffix = name.lower().rpartition(".")
+    if suffix in COMPRESSIONS and not stem.endswith(".parquet"):
+        return stem.rpartition(".")[2]
+    return suffix
+
+
+def _partition(file: Node) -> dict[str, str]:
+    """Spark, DuckDB and Arrow move the columns that they partition by into folders' names, such as `year=2019`."""
+    columns = {}
+    for folder in reversed(str(file).split("/")[:-1]):
+        name, equals, value = folder.partition("=")
+        if not equals:
+            break
+        if value != "__HIVE_DEFAULT_PARTITION__":
+            columns[_column_name(name)] = unquote(value)
+    return columns
 
 
 @lru_cache(maxsize=1024)
@@ -90,11 +111,27 @@ def _json_document_rows(file: Node) -> Iterator[Row]:
 
 
 def _json_row(place: str, item: Any) -> Row:
-    return Row(place, with_plain_keys(item)) if isinstance(item, dict) else Row(place, {}, "not a JSON object")
+    if not isinstance(item, dict):
+        return Row(place, {}, "not a JSON object")
+    if _is_too_deep(item):
+        # Its id stays, so that the whole of its case is set aside.
+        flat = {name: value for name, value in item.items() if not isinstance(value, dict | list)}
+        return Row(place, with_plain_keys(flat), f"it is nested over {JSON_DEPTH} deep, which is the limit")
+    return Row(place, with_plain_keys(item))
+
+
+def _is_too_deep(item: dict[str, Any]) -> bool:
+    level: list[Any] = [item]
+    for _ in range(JSON_DEPTH):
+        inside = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for each in inside if isinstance(each, dict | list)]
+        if not level:
+            return False
+    return True
 
 
 def _csv_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
-    csv.field_size_limit(1 << 24)
+    csv.field_size_limit(FILE_BYTES)
     lines = (line.rstrip(" \n") + "\n" for line in read_lines(file))
     skipped, delimiter, header = _csv_header(file, lines, key_columns)
     # Strict, or a quote that is never closed would swallow the rows after it.
@@ -108,7 +145,10 @@ def _csv_rows(file: Node, key_columns: Sequence[str]) -> Iterator[Row]:
             yield Row(f"{file}, line {line}", values, fault if overflows else None)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{file}, line {line}: a quote is unclosed or not doubled ({error})") from error
+        problem = "a quote is unclosed or not doubled"
+        if "field limit" in str(error):
+            problem = f"a cell is past the limit of {FILE_BYTES:,} characters, or {problem}"
+        raise InputError(f"{file}, line {line}: {problem} ({error})") from error
 
 
 def _csv_header(file: Node, lines: Iterator[str], key_columns: Sequence[str]) -> tuple[int, str, list[str]]:

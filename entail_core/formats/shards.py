@@ -61,6 +61,12 @@ class Source:
     """Empty for tables, whose shards hold their text."""
 
 
+def require_cases(count: int, rejected: Sequence[Rejected]) -> None:
+    if not count:
+        first = f"; the first, {rejected[0].path}: {rejected[0].reason}" if rejected else ""
+        raise InputError(f"no case could be read ({len(rejected)} set aside{first})")
+
+
 def pack(items: Iterable[tuple[str, int, T]], size: int = SHARD_PAIRS) -> Iterator[list[T]]:
     """Fill shards from (decision, pair count, item), given in order of decision.
 

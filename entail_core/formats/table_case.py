@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from entail_core.cases import Case, bare_id, id_key, make_case
+from entail_core.cases import Case, bare_id, id_key, make_case, without_point_zero
 from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.labels import Names, as_id, parse_names
@@ -53,7 +53,7 @@ class CaseRows:
                 **{name: _agreed(rows, name, _whole) for name in ("year", "citing_paragraph", "citing_paragraphs")},
             }
             fragment, context = (_agreed(rows, name, _text) for name in ("fragment", "context"))
-            return cls(rows[0].place, case_id, fragment or "", paragraphs, answers, context, details)
+            return cls(rows[0].place, case_id, fragment or "", _with_whole_ids(paragraphs), answers, context, details)
         except InputError as error:
             raise InputError(f"case {case_id}: {error}") from error
 
@@ -113,6 +113,12 @@ def _from_pair_rows(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names |
     return [
         (name, pairs[name][0]) for name in sorted(pairs, key=lambda n: (id_key(n), n))
     ], answers if labelled else None
+
+
+def _with_whole_ids(paragraphs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """`1.0` is 1, but not among section numbers such as `1.1`."""
+    whole = [(without_point_zero(name), text) for name, text in paragraphs]
+    return paragraphs if any("." in name for name, _ in whole) else whole
 
 
 def _label(row: Row) -> bool | None:

@@ -4,49 +4,50 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
-from entail_core.cases import Rejected
+from entail_core.cases import Rejected, without_point_zero
 from entail_core.digest import digest
 from entail_core.errors import InputError
-from entail_core.formats.archive import Node, visible
+from entail_core.formats.archive import Node
 from entail_core.formats.labels import Labels, as_id
 from entail_core.formats.rows import Row, is_table, read_rows
-from entail_core.formats.shards import Shard, Source, pack
+from entail_core.formats.shards import Shard, Source, pack, require_cases
 from entail_core.formats.spool import Spool
 from entail_core.formats.table_case import CaseRows, missing_columns
-from entail_core.run_folder import MINED, RECORD
-from entail_core.storage import Entry
+from entail_core.formats.walk import Found, is_zip
 
 _ROWS_TRIED = 100
+_MAX_DEPTH = 3
 
 
-def find_tables(folder: Node, depth: int = 3) -> Iterator[tuple[Node, Entry]]:
-    entries = visible(folder)
-    if {"model.json", RECORD} & (names := {entry.name for entry in entries}):
-        # Of this program's own output, only `mine`'s is input.
-        entries = [entry for entry in entries if entry.name == MINED and RECORD in names]
-    for entry in entries:
-        if entry.is_folder and depth:
-            yield from find_tables(folder / entry.name, depth - 1)
-        elif not entry.is_folder and is_table(entry.name) and not entry.name.startswith("_"):
-            yield folder / entry.name, entry
-
-
-def open_tables(found: Sequence[tuple[Node, Entry]], labels: Labels | None) -> Source:
+def open_tables(found: Sequence[Found], labels: Labels | None) -> Source:
     """A file that is no table of cases is set aside, unless no other is left."""
     files, rejected = [], []
-    for file, _ in found:
+    for each in sorted(found, key=lambda each: not is_table(each.entry.name)):
         try:
-            _check_columns(file)
-            files.append(file)
+            _check_place(each)
+            _check_columns(each.node)
+            files.append(each.node)
         except InputError as error:
-            rejected.append(Rejected(str(file), str(error)))
-    if not files:
-        raise InputError(rejected[0].reason)
+            rejected.append(Rejected(str(each.node), str(error)))
+    require_cases(len(files), rejected)
+    # Of any other file only the name counts: it may be this very run's log.
+    read = (each.entry if is_table(each.entry.name) else each.entry.name for each in found)
     return Source(
-        fingerprint=digest(*(entry for _, entry in found), labels and labels.fingerprint),
+        fingerprint=digest(*read, labels and labels.fingerprint),
         shards=_Tables(files, rejected, labels),
         label_files=[labels.path] if labels else [],
     )
+
+
+def _check_place(found: Found) -> None:
+    if found.fault:
+        raise found.fault
+    if is_zip(found.entry):
+        raise InputError("a zip inside a folder is not opened: give the zip itself")
+    if not is_table(found.entry.name):
+        raise InputError("this is no table that entail reads: save it as Parquet, JSON Lines or CSV")
+    if found.depth > _MAX_DEPTH:
+        raise InputError(f"it lies more than {_MAX_DEPTH} folders deep: give its own folder")
 
 
 def _check_columns(file: Node) -> None:
@@ -100,6 +101,6 @@ class _Tables:
 
 def _case_id(row: Row) -> str:
     try:
-        return as_id(row.values.get("case_id"))
+        return without_point_zero(as_id(row.values.get("case_id")))
     except InputError:
         return ""

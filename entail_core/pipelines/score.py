@@ -11,8 +11,7 @@ import numpy as np
 
 from entail_core.cases import Rejected
 from entail_core.evaluation.metrics import Counts
-from entail_core.formats.inputs import require_cases
-from entail_core.formats.shards import Shard, Source
+from entail_core.formats.shards import Shard, Source, require_cases
 from entail_core.guard import Guard
 from entail_core.model import Model
 from entail_core.pipelines.cluster import require_workers

@@ -31,7 +31,20 @@ def test_folder_parent_and_zip_give_the_same_cases(download, files, tmp_path):
     flat = shutil.make_archive(download / "flat", "zip", files)
     for path in (files, download, whole, without_labels, flat, files.as_uri()):
         cases = read_cases(path)
-        assert (essence(cases), cases.rejected) == (essence(example_cases()), []), path
+        assert essence(cases) == essence(example_cases()), path
+        assert [each.path for each in cases.rejected] == ([without_labels, flat] if path == download else [])
+
+
+def test_a_file_that_no_case_reads_is_listed(download, files):
+    strays = [download / "more.csv", files / "notes.txt", files / "001/old.txt", files / "002/paragraphs/9.docx"]
+    strays.append(download / "a/b/c/d/e/001/entailed_fragment.txt")
+    for file in (*strays, download / "README.txt"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("Some words.")
+    write_labels(many_cases(2), download / "task2_test_labels_2025.json")
+    cases = read_cases(download)
+    assert essence(cases) == essence(example_cases())
+    assert sorted(each.path for each in cases.rejected) == sorted(map(str, strays))
 
 
 def test_one_case_folder_alone(files):

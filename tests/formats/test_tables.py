@@ -1,5 +1,9 @@
+import bz2
+import gzip
 import json
+import lzma
 import random
+import shutil
 import unicodedata
 
 import pyarrow as pa
@@ -9,7 +13,7 @@ import pytest
 from entail_core import EntailError, read_cases
 from entail_core.formats.decoding import read_lines
 from entail_core.storage import Location
-from tests.invented import case_rows, csv_text, essence, example_cases, pair_rows, write_jsonl, write_labels
+from tests.invented import FAULTS, case_rows, csv_text, essence, example_cases, pair_rows, write_jsonl, write_labels
 
 CASES = example_cases()
 CSV = csv_text(pair_rows(CASES))
@@ -145,3 +149,62 @@ def test_a_large_file_is_not_misjudged_by_a_sample_that_splits_a_character(tmp_p
     text = "x" * shift + "“" * 1_500_000
     (tmp_path / "a.csv").write_text(text, "utf-8")
     assert list(read_lines(Location.of(tmp_path / "a.csv"))) == [text]
+
+
+@pytest.mark.parametrize(("suffix", "packer"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed_tables(tmp_path, suffix, packer):
+    (tmp_path / f"a.csv.{suffix}").write_bytes(packer.compress(CSV.encode("utf-16")))
+    (tmp_path / f"b.json.{suffix}").write_bytes(packer.compress(json.dumps(case_rows(CASES), indent=1).encode()))
+    for file in tmp_path.iterdir():
+        assert_clean_result(file)
+
+
+def test_each_file_in_a_folder_is_read_or_listed(tmp_path):
+    folder = shutil.copytree(FAULTS / "tables/folder-skips", tmp_path / "in")
+    reasons = {"c.xlsx": "no table", "a/b/c/d/deep.csv": "folders deep", "cut.csv.gz": "cannot read", "d.zip": "zip"}
+    for name in (*reasons, "README.md", "_SUCCESS", ".hidden.csv"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(CSV)
+    (folder / "gone.csv").symlink_to(tmp_path / "nowhere")
+    (folder / "run.json").write_text('{"whose": "a user\'s"}')
+    reasons |= {"gone.csv": "No such file", "run.json": "lacks case_id"}
+    cases = read_cases(folder)
+    assert [case.case_id for case in cases] == ["1", "2"]
+    listed = {each.path.removeprefix(f"{folder}/"): each.reason for each in cases.rejected}
+    assert listed.keys() == reasons.keys()
+    assert all(reasons[name] in listed[name] for name in reasons), listed
+
+
+def test_ids_that_passed_through_floats():
+    cases = read_cases(FAULTS / "tables/float-ids/float.csv", labels=FAULTS / "tables/float-ids/lab.json")
+    assert [(case.case_id, case.paragraph_ids, case.entailing) for case in cases] == [
+        ("1", ("1", "2"), ("2",)),
+        ("2", ("1", "2"), ("1",)),
+    ]
+
+
+def test_section_numbers_are_not_taken_for_floats(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{HEADER}\n1,tax,1.0,tax,1\n1,tax,1.1,rent,0\n")
+    assert read_cases(tmp_path)[0].paragraph_ids == ("1.0", "1.1")
+
+
+def test_deep_json_costs_only_its_case(tmp_path):
+    folder = shutil.copytree(FAULTS / "tables/deep-json", tmp_path / "in")
+    with pytest.raises(EntailError, match=r"1 set aside.*nested over 100 deep"):
+        read_cases(folder)
+    file = folder / "c.jsonl"
+    file.write_text(file.read_text().strip() + "\n" + json.dumps(case_rows(CASES)[0]))
+    cases = read_cases(folder)
+    assert (len(cases), [each.case_id for each in cases.rejected]) == (1, ["x"])
+
+
+def test_a_cell_of_20_million_characters_loses_no_row(tmp_path):
+    (tmp_path / "a.csv").write_text(f'{HEADER},notes\n009,tax,1,tax,1,"{"a " * 10_000_000}"\n{BODY}', "utf-8")
+    cases = read_cases(tmp_path)
+    assert (len(cases), cases.rejected) == (len(CASES) + 1, [])
+
+
+def test_a_partition_folder_gives_its_column(tmp_path):
+    (tmp_path / "year=2019").mkdir()
+    (tmp_path / "year=2019/a.csv").write_text(CSV, "utf-8")
+    assert {case.year for case in read_cases(tmp_path)} == {2019}
