@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 from benchmarks.pinpoints import TRACKS, data_argument, read_split
 from benchmarks.timing import timed
 from entail_core import Case, load_model
+from entail_core.corpus.index import Index
 from entail_core.law.uses import Use
 from entail_core.linking.cases import as_case
-from entail_core.linking.index import Index
 from entail_core.linking.verdict import Status, judge
 from entail_core.storage import Location
 
@@ -57,12 +57,13 @@ def linking(data: Path, scratch: Path) -> None:
 
     # Scoring never sees the pinpoint, so one scoring serves for every way of spoiling it.
     index, model = Index(Location.of(out / "index")), load_model()
-    decisions = {listing.citation: listing for listing in index.read_state()[0]}
+    decisions = {listing.citation: listing for listing in index.catalog}
 
     def case_of(link: dict[str, Any]) -> Case:
         use = Use(link["citing_paragraph"], link["fragment"], link["cited"], (), ())
         citing, cited = decisions[link["citing"]], decisions[link["cited"]]
-        return as_case("", use, citing, index.read(citing), cited, index.read(cited))
+        decision, target = (index.texts.read(each.standing.digest) for each in (citing, cited))
+        return as_case("", use, citing, decision, cited, target)
 
     generator = random.Random(0)
     tried, caught = Counter[str](), Counter[str]()

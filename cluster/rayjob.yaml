@@ -7,9 +7,10 @@ metadata:
 spec:
   entrypoint: >-
     python /opt/entail/jobs/link.py s3://BUCKET/new --corpus s3://BUCKET/corpus --out s3://BUCKET/links
+    --exit-zero
   shutdownAfterJobFinishes: true
   ttlSecondsAfterFinished: 600
-  # A new attempt goes on from the finished shards. After a night that only set files aside, it finds nothing to do.
+  # A new attempt goes on from the finished shards. KubeRay would retry status 3 as well, but for --exit-zero.
   backoffLimit: 2
   activeDeadlineSeconds: 72000
   rayClusterSpec:

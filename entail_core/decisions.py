@@ -3,22 +3,30 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 from entail_core import limits
 from entail_core.digest import digest
-from entail_core.errors import InputError
 from entail_core.law.footnotes import without_notes
-from entail_core.law.full_citations import find_full_citations
+from entail_core.law.head import HEAD_CHARACTERS, Kind, date_in, kind_of, own_citations
 from entail_core.law.paragraphs import split_paragraphs
-from entail_core.law.references import NEUTRAL, find_references, keys_of, same_decision
+from entail_core.law.references import NEUTRAL, find_references, is_unnumbered, keys_of
 from entail_core.limits import require_within
 from entail_core.signals.vocabulary import STOP_WORDS
 from entail_core.text import without_invisibles
 
-_HEAD_CHARACTERS = 4_000
-_LOWER_COURT = re.compile(r"(?i)appeal (?:from|against)\b[^\n]{0,80}\n?$")
+READER_VERSION = 2
+"""Raise this with any change to what is read from a decision's file. An index then reads its files again."""
+
+_NOTHING = re.compile(
+    r"(?i)0*|x+|n|na|nan|nat|nd|nil|none|null|undefined|missing|unknown|unreported|pending|tb[acd]|array(?:dtype\w*)?"
+    r"|no(?:neutral|parallel)?citations?|not(?:yet)?(?:available|applicable|assigned|published|reported)"
+)
+_BLANK_FOR_A_NUMBER = re.compile(
+    r"(?i)(?:_{2,}|\?{2,}|\*{2,}|\.{3}|\s[-–—]+|\bx{2,}|\btb[acd]|\bpending)[\s\])]*(?:\(\d{4}\))?$"
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,19 @@ class Decision:
     name: str | None
     year: int | None
     url: str | None
+    head: str = ""
+    """The start of what stands before paragraph 1."""
+    date: str | None = None
+    kind: Kind | None = None
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Decision":
+        tuples: dict[str, Any] = {name: tuple(stored[name]) for name in ("citations", "keys")}
+        tuples["paragraphs"] = tuple(map(tuple, stored["paragraphs"]))
+        return cls(**stored | tuples)
+
+    def as_json(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def candidates(self) -> list[tuple[str, str]]:
@@ -50,9 +71,13 @@ class Published:
     name: str | None = None
     date: str | None = None
     url: str | None = None
+    year: str | None = None
+    source: str = ""
+    """A digest of the bytes or the cells that it was read from."""
 
-    @property
+    @cached_property
     def digest(self) -> str:
+        """An index of format 1 knows texts by this."""
         return digest(self.citations, self.name, self.date, self.url, self.text)
 
     def parse(self) -> Decision:
@@ -60,22 +85,38 @@ class Published:
         text = as_lines(self.text)
         head, paragraphs = split_paragraphs(text)
         require_within(limits.DECISION_PARAGRAPHS, len(paragraphs), "paragraphs", "the text")
-        citations = self.citations or _own_citations(head)
+        head = head[:HEAD_CHARACTERS]
+        citations = real_citations(self.citations) or own_citations(head)
         # Some tables give an EU case's number as its name.
         dockets = [r.key for r in find_references(as_lines(self.name or "")) if r.kind == "docket"]
-        spelled = [as_lines(citation).replace("\n", " ") for citation in citations]
-        years = [r.year for citation in spelled for r in find_references(citation) if r.year]
-        dated = re.search(r"\b(?:1[6-9]|20)\d\d\b", self.date or ("" if years else head[:200]))
+        years = [r.year for citation in citations for r in find_references(_spelled(citation)) if r.year]
+        date = date_in(self.date or "")
+        stated = f"{date} {self.date} {self.year}" if self.date or self.year else ""
+        dated = re.search(r"\b(?:1[6-9]|20)\d\d\b", stated or ("" if years else head[:200]))
         return Decision(
             citations=citations,
-            keys=_one_number_a_court([key for citation in spelled for key in keys_of(citation)] + dockets),
+            keys=_one_number_a_court(citation_keys(*citations) + dockets),
             paragraphs=tuple(paragraphs),
             unnumbered="" if paragraphs else text,
             is_english=_is_english([text for _, text in paragraphs] or [text]),
             name=self.name,
             year=int(dated[0]) if dated else min(years, default=None),
             url=self.url,
+            head=head,
+            date=date or date_in(head[:200]),
+            kind=kind_of(f"{self.name or ''}\n{head}"),
         )
+
+
+def real_citations(given: Sequence[str]) -> tuple[str, ...]:
+    """Without placeholders, such as `[]`, `N/A` or `2019 FC 0`. They would make one decision of all that have them."""
+    real = [citation for citation in given if not _is_placeholder(citation)]
+    # A table's first citation may be a name or a code of its own. A parallel one has a number.
+    return tuple(real[:1] + [citation for citation in real[1:] if re.search(r"\d", citation)])
+
+
+def citation_keys(*citations: str) -> list[str]:
+    return [key for citation in citations for key in keys_of(_spelled(citation))]
 
 
 def as_lines(text: str) -> str:
@@ -84,18 +125,15 @@ def as_lines(text: str) -> str:
     return "\n".join(filter(None, (without_invisibles(line).strip() for line in lines)))
 
 
-def _own_citations(head: str) -> tuple[str, ...]:
-    """The first citation in the head, but for the lower court's, and its parallels from wherever they are given."""
-    head = head[:_HEAD_CHARACTERS]
-    found = [
-        citation
-        for citation in find_full_citations(head.replace("\n", " "))
-        if citation.is_a_use and not _LOWER_COURT.search(head[: citation.references[0].start])
-    ]
-    if not found:
-        raise InputError("this is no decision, or its head lacks its own citation")
-    references = [r for citation in found if same_decision(citation.keys, found[0].keys) for r in citation.references]
-    return tuple(dict.fromkeys(r.text for r in sorted(references, key=lambda r: r.kind != "neutral")))
+def _spelled(citation: str) -> str:
+    return as_lines(citation).replace("\n", " ")
+
+
+def _is_placeholder(citation: str) -> bool:
+    spelled = _spelled(citation)
+    if references := list(find_references(spelled)):
+        return all(map(is_unnumbered, references))
+    return bool(_NOTHING.fullmatch(re.sub(r"[\W_]", "", spelled)) or _BLANK_FOR_A_NUMBER.search(spelled))
 
 
 def _one_number_a_court(keys: Sequence[str]) -> tuple[str, ...]:

@@ -163,6 +163,12 @@ class Location:
         with suppress(FileNotFoundError):
             self._do(lambda: self.filesystem.delete_file(self.path))
 
+    def delete_drafts(self) -> None:
+        """Remove from this folder what writes that were cut off have left."""
+        for entry in self.children():
+            if entry.name.startswith(".") and entry.name.endswith(".tmp"):
+                (self / entry.name).delete_file()
+
     def delete_folder(self) -> None:
         with suppress(FileNotFoundError):
             self._do(lambda: self.filesystem.delete_dir(self.path))

@@ -11,7 +11,6 @@ import pytest
 
 from entail_core import EntailError, limits, load_model, make_case, read_cases
 from entail_core.formats.decisions.files import list_files
-from entail_core.storage import Location
 from tests.invented import example_cases, write_folders
 from tests.models import tiny_model
 
@@ -19,13 +18,12 @@ CAPPED = """
 import resource, sys
 from entail_core import EntailError, read_cases
 from entail_core.formats.decisions.files import list_files
-from entail_core.storage import Location
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 29, 3 << 29))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 try:
     if sys.argv[1] == "cases":
         print(read_cases(sys.argv[2]).rejected)
-    for file in list_files(sys.argv[2:], Location.of("out")) if sys.argv[1] == "decisions" else ():
+    for file in list_files(sys.argv[2:]) if sys.argv[1] == "decisions" else ():
         print([item[1].parse() if isinstance(item, tuple) else item for item in file.read()])
 except EntailError as error:
     print(error)
@@ -121,7 +119,7 @@ def test_no_path_or_entity_leads_outside(tmp_path):
         archive.writestr("../../escaped.txt", "2031 FC 1\n[1] Out.")
         entity = f'<!DOCTYPE a [<!ENTITY s SYSTEM "{secret.as_uri()}">]>'
         archive.writestr("a.xml", f"{entity}<akomaNtoso><judgment><p>2031 FC 1 &s;</p></judgment></akomaNtoso>")
-    read = [item for file in list_files([tmp_path / "set/a.zip"], Location.of(tmp_path)) for item in file.read()]
+    read = [item for file in list_files([tmp_path / "set/a.zip"]) for item in file.read()]
     assert read
     assert "classified" not in repr(read)
     assert not list(tmp_path.parent.rglob("escaped.txt"))

@@ -1,10 +1,17 @@
 """`entail link`"""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from entail_core.cli import options
-from entail_core.cli.terminal import describe, progress_bar, report_rejected, say
+from entail_core.cli.terminal import EXIT_SET_ASIDE, describe, progress_bar, report_rejected, say
 from entail_core.plural import counted
+
+if TYPE_CHECKING:
+    from entail_core.run_folder import RunFolder
+
+_EVENTS_SHOWN = 20
 
 
 @click.command()
@@ -28,7 +35,17 @@ from entail_core.plural import counted
 @options.depth
 @click.option("--withdraw", multiple=True, metavar="CITATION", help="Remove this decision and keep it out. Repeatable.")
 @click.option("--reinstate", multiple=True, metavar="CITATION", help="Undo a withdrawal. Repeatable.")
+@click.option("--undo", multiple=True, metavar="CITATION", help="Go back to this decision's last version. Repeatable.")
+@click.option(
+    "--prefer",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE|VERSION",
+    help="Let this text stand, though it was set aside or replaced. Repeatable.",
+)
+@click.option("--night", metavar="NAME", help="Runs with one name are one night. Default: today's date in UTC.")
 @options.actors
+@click.option("--exit-zero", is_flag=True, help="End with status 0, not 3, when inputs were set aside.")
 @click.option("--overwrite", is_flag=True, help="Score every link afresh, as a change of model needs.")
 def link(
     new: tuple[str, ...],
@@ -38,7 +55,11 @@ def link(
     depth: int | None,
     withdraw: tuple[str, ...],
     reinstate: tuple[str, ...],
+    undo: tuple[str, ...],
+    prefer: tuple[str, ...],
+    night: str | None,
     workers: int | None,
+    exit_zero: bool,
     overwrite: bool,
 ) -> None:
     """Find each citation in new decisions, and the paragraphs behind it.
@@ -47,6 +68,7 @@ def link(
     Run it again with the same --out: it works only on what is new or changed.
     """
     with progress_bar() as progress:
+        from entail_core.corpus.requests import Requests
         from entail_core.linking.verdict import Status
         from entail_core.pipelines.link import link as job
         from entail_core.run_folder import LINKS, REJECTED
@@ -57,8 +79,8 @@ def link(
             out,
             model,
             depth=depth,
-            withdraw=withdraw,
-            reinstate=reinstate,
+            night=night,
+            requests=Requests(withdraw, reinstate, undo, prefer),
             overwrite=overwrite,
             workers=workers,
             progress=progress,
@@ -72,4 +94,24 @@ def link(
         if status in statuses:
             say(f"{statuses[status]:>9,}  {status}")
     say(f"Result: {run.location / LINKS}")
-    report_rejected([describe(**each) for each in run.record["rejected_tonight"]], run.location / REJECTED)
+    _show_ledger(run)
+    reasons = [describe(**each) for each in run.record["rejected_tonight"]]
+    report_rejected(reasons, run.location / REJECTED, status=0 if exit_zero else EXIT_SET_ASIDE)
+
+
+def _show_ledger(run: "RunFolder") -> None:
+    """All of tonight's runs. What changes a known decision comes first, as a long night is cut short."""
+    from entail_core.corpus.ledger import Action, Ledger
+    from entail_core.run_folder import LEDGER
+
+    ledger, night, counts = Ledger(run.location / LEDGER), run.record["night_name"], run.record["ledger"]
+    if not counts:
+        return
+    say(f"Night {night}: " + ", ".join(f"{action} {counts[action]:,}" for action in Action if action in counts))
+    rank = {action: number for number, action in enumerate(Action)}
+    events = sorted((each for each in ledger.read(night) if each.decision), key=lambda each: rank[each.action])
+    for event in events[:_EVENTS_SHOWN]:
+        source = f" from {event.source}" if event.source else ""
+        detail = f": {event.detail}" if event.detail else ""
+        say(f"  {event.action} {event.decision}{source}{detail}")
+    say(f"Ledger: {ledger.file(night)}")

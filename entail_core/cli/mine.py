@@ -24,10 +24,13 @@ def mine(corpus: tuple[str, ...], out: str, until: int | None, overwrite: bool) 
     CORPUS is decisions, in any form that `link` reads.
     """
     with progress_bar() as progress:
+        from entail_core.pipelines.mine import UNUSED
         from entail_core.pipelines.mine import mine as job
 
         run = job(corpus, out, until=until, overwrite=overwrite, progress=progress)
     counts = run.record["counts"]
     say(f"Mined {counted(counts['cases'], 'labelled case')} from {counted(counts['decisions'], 'decision')}.")
+    if unused := counts.get("unused"):
+        say(f"{run.location / UNUSED} lists {counted(unused, 'text')} that could be read but not used.")
     say(f"Result: {run.location}")
     report_run_rejected(run)

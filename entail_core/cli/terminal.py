@@ -40,13 +40,13 @@ def say(line: str) -> None:
     click.echo("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line))
 
 
-def report_rejected(reasons: Sequence[str], file: object) -> None:
-    """End with exit status 3 if anything was set aside."""
+def report_rejected(reasons: Sequence[str], file: object, status: int = EXIT_SET_ASIDE) -> None:
+    """End with `status` if anything was set aside."""
     if reasons:
         say(f"Set aside {counted(len(reasons), 'input')}, listed in {file}:")
         for reason in reasons[:_REASONS_SHOWN]:
             say(f"  {reason}")
-        sys.exit(EXIT_SET_ASIDE)
+        sys.exit(status)
 
 
 def report_run_rejected(run: "RunFolder") -> None:

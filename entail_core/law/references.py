@@ -55,8 +55,27 @@ def keys_of(citation: str) -> list[str]:
 
 def same_decision(first: Collection[str], second: Collection[str]) -> bool:
     """Neutral citations decide where both have one: an opinion and a judgment share their case number."""
-    neutral = [{key for key in keys if key.startswith(NEUTRAL) and "CanLII" not in key} for keys in (first, second)]
+    neutral = [set(filter(names_one_decision, keys)) for keys in (first, second)]
     return bool(neutral[0] & neutral[1] if all(neutral) else set(first) & set(second))
+
+
+def names_one_decision(key: str) -> bool:
+    """CanLII numbers decisions that have a court's own neutral citation too."""
+    return key.startswith(NEUTRAL) and "CanLII" not in key
+
+
+def is_unnumbered(reference: Reference) -> bool:
+    """A draft has zeros where its number will go."""
+    return bool(re.search(r"[ :]0+$", reference.key))
+
+
+def is_docket(key: str) -> bool:
+    return bool(re.fullmatch(r"(?:[CTF]-)?\d+/\d\d", key))
+
+
+def is_case_number(key: str) -> bool:
+    """A docket, or a citation in no known form, which may be a court's file number. Only a report's key has spaces."""
+    return " " not in key and not key.startswith(NEUTRAL)
 
 
 def _read(match: re.Match[str]) -> Reference | None:

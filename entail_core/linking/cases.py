@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from entail_core.cases import Case, as_context, make_case
+from entail_core.corpus.records import Listing
 from entail_core.decisions import Decision
 from entail_core.law.statements import substance
 from entail_core.law.uses import Use
-from entail_core.linking.catalog import Listing
 
 MOST_ANSWERS = 5
 """A longer pinpoint names a whole discussion, and not the paragraphs that support one statement."""
@@ -20,7 +20,7 @@ def as_case(case_id: str, use: Use, citing: Listing, decision: Decision, cited: 
         make_case(case_id, use.fragment, target.candidates, context=context_of(use, decision)),
         citing=citing.citation,
         cited=cited.citation,
-        year=citing.year,
+        year=decision.year,
         citing_paragraph=int(use.citing_paragraph) if use.citing_paragraph else None,
         citing_paragraphs=int(decision.paragraphs[-1][0]) if decision.paragraphs else None,
     )

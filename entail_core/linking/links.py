@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -34,6 +35,13 @@ def file_for(citing: str) -> str:
     return _FILES[zlib.crc32(citing.encode()) % len(_FILES)]
 
 
+def dated(rows: pa.Table, night: datetime) -> pa.Table:
+    """New rows get their night as they enter the table, which may be a later night than the one that scored them."""
+    field = SCHEMA.field("scored_at")
+    times = pc.fill_null(rows["scored_at"], pa.scalar(night, field.type))
+    return rows.set_column(SCHEMA.get_field_index("scored_at"), field, times)
+
+
 class Links:
     def __init__(self, out: Location) -> None:
         self._out = out
@@ -46,15 +54,19 @@ class Links:
         file = self._out / name
         return read_parquet(file).filter(pc.field("citing").isin(citing)).to_pylist() if file.exists() else []
 
-    def citers(self, keys: Collection[str] | None) -> Iterator[str]:
-        """The decisions that cite any of `keys`; for None, all that have rows."""
-        wanted = pa.array(keys or (), pa.string())
-        for name in self.files() if keys is None or keys else ():
-            table = read_parquet(self._out / name, ["citing", "cited_keys"]).combine_chunks()
-            if keys is not None:
-                cited = table["cited_keys"]
-                table = table.take(pc.list_parent_indices(cited).filter(pc.is_in(pc.list_flatten(cited), wanted)))
-            yield from table["citing"].unique().to_pylist()
+    def citers(self, names: Collection[str], keys: Collection[str]) -> Iterator[str]:
+        """The decisions that have a link into one of `names`, or cite one of `keys`."""
+        wanted_names, wanted_keys = pa.array(names, pa.string()), pa.array(keys, pa.string())
+        for name in self.files() if names else ():
+            table = read_parquet(self._out / name, ["citing", "cited", "cited_keys"]).combine_chunks()
+            cited = table["cited_keys"]
+            by_key = pc.list_parent_indices(cited).filter(pc.is_in(pc.list_flatten(cited), wanted_keys))
+            yield from table["citing"].take(by_key).unique().to_pylist()
+            yield from table["citing"].filter(pc.is_in(table["cited"], wanted_names)).unique().to_pylist()
+
+    def all_citers(self) -> Iterator[str]:
+        for name in self.files():
+            yield from read_parquet(self._out / name, ["citing"])["citing"].unique().to_pylist()
 
     def replace(self, name: str, citing: Collection[str], new: Sequence[pa.Table]) -> None:
         """In the file `name`, put `new` in place of the rows of the `citing` decisions."""
@@ -62,8 +74,3 @@ class Links:
         old = read_parquet(file) if file.exists() else SCHEMA.empty_table()
         kept = old.filter(pc.invert(pc.is_in(old["citing"], pa.array(citing, pa.string()))))
         write_parquet(pa.concat_tables([kept, *new]).sort_by("citing"), file)
-
-    def remove_drafts(self) -> None:
-        for entry in (self._out / LINKS).children():
-            if entry.name.startswith(".") and entry.name.endswith(".tmp"):
-                (self._out / LINKS / entry.name).delete_file()

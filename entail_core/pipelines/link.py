@@ -1,39 +1,28 @@
-"""The `link` job: bring an output folder up to date with a corpus and its new decisions.
+"""The `link` job: bring an output folder up to date with a corpus and its new decisions."""
 
-A night writes decisions' files, then links, then the catalog. Until that last step the next night sees the same
-changes again, so an interruption loses nothing.
-"""
-
-import json
+import re
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 
-import pyarrow.compute as pc
-
-from entail_core.cases import Rejected
+from entail_core.corpus.index import Index
+from entail_core.corpus.ledger import Ledger
+from entail_core.corpus.requests import Requests
+from entail_core.corpus.update import Update
 from entail_core.digest import digest
-from entail_core.errors import InputError
+from entail_core.errors import InputError, OutputError, SettingError
 from entail_core.formats.decisions.files import list_files
-from entail_core.linking.index import Index
-from entail_core.linking.links import Links, file_for
-from entail_core.linking.update import Update
 from entail_core.methods.ready import load_model, model_identity
-from entail_core.model import Model
 from entail_core.pipelines.cluster import require_workers
-from entail_core.pipelines.indexing import in_tasks, read_files, share
-from entail_core.pipelines.job import Effort, Progress
-from entail_core.pipelines.link_decisions import LinkDecisions
-from entail_core.pipelines.resources import Pool
-from entail_core.pipelines.scoring import Pipeline
+from entail_core.pipelines.indexing import read_files
+from entail_core.pipelines.job import Progress
+from entail_core.pipelines.relinking import Relinking
 from entail_core.pipelines.session import ray_session
-from entail_core.run_folder import INDEX, LINK, LOG, REJECTED, RunFolder, format_rejected, read_parquet, to_json
+from entail_core.run_folder import INDEX, LEDGER, LINK, LOG, REJECTED, WORK, RunFolder, format_rejected
 from entail_core.storage import Location, PathLike, without_secrets
-
-_FEWEST_SHARDS, _MOST_DECISIONS_A_SHARD = 16, 8
 
 
 def link(
@@ -43,18 +32,19 @@ def link(
     model: PathLike = "default",
     *,
     depth: int | None = None,
-    withdraw: Sequence[str] = (),
-    reinstate: Sequence[str] = (),
+    night: str | None = None,
+    requests: Requests | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     progress: Progress = lambda *_: None,
 ) -> RunFolder:
     """`overwrite` scores every link afresh, as a change of model needs. Ray and the model start only if needed."""
-    started = time.perf_counter()
+    started, now = time.perf_counter(), datetime.now(UTC)
+    night = _checked(night or now.date().isoformat())
     run = RunFolder(out)
     progress("Listing decisions", 0, None)
-    corpus_files, new_files = list_files(corpus, run.location), list_files(new, run.location)
-    if not (run.is_complete or new_files or corpus_files):
+    corpus_files, new_files = list_files(corpus), list_files(new)
+    if not (run.record or new_files or corpus_files):
         raise InputError(f"{Location.of(new[0])} and the corpus hold no files")
     get_model = cache(lambda: load_model(model, depth=depth))
     if overwrite or not run.record:
@@ -62,121 +52,71 @@ def link(
     settings = {"model": without_secrets(model), "depth": depth}
     identity = {"job": LINK, "settings": settings, "model_fingerprint": model_identity(model)}
     with run.hold(digest(identity["model_fingerprint"], depth), identity, overwrite), ExitStack() as stack:
-        index, links = Index(run.location / INDEX), Links(run.location)
-        update = Update(index, corpus_files, new_files, withdraw, reinstate)
-        night = _Night(run, update, overwrite)
 
         @cache
         def start_ray() -> None:
             progress("Starting Ray", 0, None)
             stack.enter_context(ray_session(run.location / LOG, workers))
 
+        was_interrupted = not run.is_complete or (run.location / WORK).exists()
+        index, ledger = _open_index(run, night)
+        update = Update(index, corpus_files, new_files, requests, retry_all=overwrite)
+        if not run.record:
+            run.mark(False)
         if update.unread:
             start_ray()
             require_workers(run.location, list(map(Location.of, (*new, *corpus))), encodes=False)
-            work = run.work / digest("index", index.state_file.info().mtime_ns)
-            update.take(read_files(index, update.unread, update.known, work, progress))
-        update.apply_withdrawals()
-        if not len(update.catalog) and not update.catalog.withdrawn:
-            raise InputError(f"no decision could be read; {update.rejected[0].path}: {update.rejected[0].reason}")
-        night.plan()
-        if night.citing:
+        update.apply(read_files(update, run.work / "indexing", progress) if update.unread else [])
+        update.require_decisions()
+
+        relinking = Relinking(run, index, overwrite, index.state.nights.setdefault(night, now.isoformat()))
+        relinking.mark_unfinished()
+        update.commit()
+        (run.work / "indexing").delete_folder()
+        if relinking.plan():
             start_ray()
             require_workers(run.location, get_model().encoder_folders, get_model().uses_encoder)
-            night.score(get_model(), workers, progress)
-        night.commit(thorough=bool(withdraw))
+            relinking.score(get_model(), workers, progress)
+        relinking.commit()
+        (run.location / REJECTED).write(format_rejected(list(update.rejected())))
+        run.require_lock()
+        news = update.finish(ledger, sweep=was_interrupted)
         counts = {
-            "decisions": len(update.catalog),
-            "linked_tonight": len(night.citing),
-            "rejected": len(update.rejected),
+            "decisions": index.state.decisions,
+            "linked_tonight": len(relinking.citing),
+            "rejected": len(news),
+            "files_read": len(update.unread),
+            "withdrawn": len(requests.withdraw) if requests else 0,
         }
         run.mark(
             True,
-            [*night.others, *links.files()],
+            relinking.files(),
             inputs={"new": [str(Location.of(p)) for p in new], "corpus": [str(Location.of(p)) for p in corpus]},
-            night=night.time.isoformat(),
-            counts=counts | {"files_read": len(update.unread), "withdrawn": len(withdraw)},
-            statuses=night.statuses,
-            rejected_tonight=[each.as_json() for each in update.rejected],
-            **night.effort.summary(started),
+            night=index.state.nights[night],
+            night_name=night,
+            counts=counts,
+            ledger=Counter(event.action for event in ledger.read(night)),
+            statuses=relinking.statuses,
+            rejected_tonight=[each.as_json() for each in news],
+            **relinking.effort.summary(started),
         )
         run.discard_work()
     return run
 
 
-class _Night:
-    def __init__(self, run: RunFolder, update: Update, overwrite: bool) -> None:
-        self._run, self._update, self._links = run, update, Links(run.location)
-        self._afresh = overwrite or bool(run.record.get("afresh"))
-        self._lacks_a_file = not {name for name in run.record.get("files", ()) if "/" in name} <= {*self._links.files()}
-        # After an interruption, or if a file has gone, any link may be out of step with the catalog.
-        self._is_sound = run.is_complete and not self._lacks_a_file
-        self.others = {REJECTED, *(name for name in run.record.get("files", ()) if "/" not in name)}
-        """The result's files beside the links."""
-        self.time = datetime.now(UTC)
-        self.statuses: Counter[str] = Counter()
-        self.effort = Effort()
-        self._staged: dict[str, set[Location]] = defaultdict(set)
-        self._rejected: list[Rejected] = []
-        if not run.record:
-            run.mark(False)
+def _checked(night: str) -> str:
+    """It names a file."""
+    if not re.fullmatch(r"[A-Za-z0-9][\w.+:-]{0,63}", night):
+        raise SettingError(f"the night {night!r} must be up to 64 letters, digits, and the signs . : + - _")
+    return night
 
-    def plan(self) -> None:
-        """Decide whose citations to link. The same night, run again, keeps its plan and so its finished shards."""
-        catalog = self._update.catalog
-        everything = self._afresh or not self._is_sound
-        changed, keys = self._update.changes()
-        self._stale = changed | set(self._links.citers(None if everything else keys))
-        self.citing = [each for each in catalog if each.is_linked and (everything or each.citation in self._stale)]
-        if not self.citing:
-            return
-        nights = self._run.work / "nights"
-        self._work = nights / digest(catalog.fingerprint, self._afresh, self._lacks_a_file)
-        if (file := self._work / "plan.json").exists():
-            began, citing = json.loads(file.read())
-            self.time = datetime.fromisoformat(began)
-            planned, linked = set(citing), {each.citation for each in catalog if each.is_linked}
-            self.citing = [each for each in catalog if each.citation in planned]
-            self._stale -= linked
-        else:
-            nights.delete_folder()
-            file.write(to_json([self.time.isoformat(), [each.citation for each in self.citing]]))
 
-    def score(self, model: Model, workers: int | None, progress: Progress) -> None:
-        by_file = sorted(self.citing, key=lambda each: (file_for(each.citation), each.citation))
-        size = min(max(len(by_file) // _FEWEST_SHARDS, 1), _MOST_DECISIONS_A_SHARD)
-        shards = {f"{number}.parquet": own for number, own in enumerate(in_tasks(by_file, size))}
-        index, earlier = Index(self._run.location / INDEX), None if self._afresh else self._links
-        job = LinkDecisions(self._work, index, share(self._update.catalog, self._work), earlier, model, self.time)
-        pipeline = Pipeline(job, shards.items(), partial(Pool.plan, workers=workers))
-        for done, (name, linked) in enumerate(pipeline, 1):
-            for each in shards[name]:
-                self._staged[file_for(each.citation)].add(self._work / name)
-            self.statuses.update(linked.statuses)
-            self._rejected += linked.rejected
-            progress("Linking", done, pipeline.size)
-        self.effort = pipeline.effort
-
-    def commit(self, thorough: bool) -> None:
-        """`thorough` also looks for what earlier, interrupted nights left behind."""
-        links, update = self._links, self._update
-        if self.citing or self._stale:
-            # A report would go on showing what is withdrawn or corrected tonight.
-            for name in self.others - {REJECTED}:
-                (self._run.location / name).delete_file()
-            self.others = {REJECTED}
-        self._run.mark(False, [*self.others, *links.files()], afresh=self._afresh)
-        by_file = defaultdict(list)
-        for citation in self._stale | {each.citation for each in self.citing}:
-            by_file[file_for(citation)].append(citation)
-        for name, citations in by_file.items():
-            own = pc.field("citing").isin(citations)
-            links.replace(name, citations, [read_parquet(file).filter(own) for file in self._staged[name]])
-        if not links.files():
-            links.replace(file_for(""), [], [])  # Readers need a file for the columns.
-        self._rejected.sort(key=lambda each: (each.path, each.reason))
-        (self._run.location / REJECTED).write(format_rejected(update.all_rejected() + self._rejected))
-        update.rejected += self._rejected
-        self._run.require_lock()
-        update.save(thorough or not self._is_sound)
-        links.remove_drafts()
+def _open_index(run: RunFolder, night: str) -> tuple[Index, Ledger]:
+    index, ledger = Index(run.location / INDEX, night), Ledger(run.location / LEDGER)
+    if run.is_complete and not (index.format_1 or index.state.nights):
+        raise OutputError(f"{run.location} has lost its index: restore it from a backup, or link into a new --out")
+    if night not in index.state.nights and ledger.file(night).exists():
+        raise OutputError(f"{ledger.file(night)} is in the way, and entail did not write it: move it")
+    if index.format_1 and (last := run.record.get("night")):
+        index.state.nights[last[:10]] = last  # An upgrade may come between two runs of one night.
+    return index, ledger

@@ -9,6 +9,11 @@ from typing import Any, ClassVar
 import pyarrow as pa
 
 from entail_core.cases import Case, Rejected
+from entail_core.corpus.catalog import Catalog
+from entail_core.corpus.index import Index
+from entail_core.corpus.records import Listing
+from entail_core.corpus.texts import Texts
+from entail_core.corpus.update import Update
 from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.decisions.files import list_files
@@ -16,16 +21,15 @@ from entail_core.formats.table_case import CASE_SCHEMA, as_row
 from entail_core.guard import Guard
 from entail_core.law.uses import find_uses
 from entail_core.linking.cases import as_case, makes_a_label
-from entail_core.linking.catalog import Catalog, Listing
-from entail_core.linking.index import Index
 from entail_core.pipelines.cluster import require_workers
-from entail_core.pipelines.indexing import in_tasks, read_files, share, shared_catalog
+from entail_core.pipelines.indexing import in_tasks, read_files
 from entail_core.pipelines.job import Batch, Job, Progress
 from entail_core.pipelines.scoring import Pipeline
 from entail_core.pipelines.session import ray_session
 from entail_core.run_folder import LOG, MINED, REJECTED, RunFolder, format_rejected, write_parquet
 from entail_core.storage import Location, PathLike
 
+UNUSED = "unused.jsonl"
 _DECISIONS_A_FILE = 32
 
 
@@ -40,7 +44,7 @@ def mine(
     """`until` is the last year from which citing and cited decisions are taken."""
     started = time.perf_counter()
     run = RunFolder(out)
-    files = list_files(corpus, run.location)
+    files = list_files(corpus)
     if not files:
         raise InputError(f"{Location.of(corpus[0])} holds no files")
     identity = {"job": "mine", "settings": {"until": until}, "input_fingerprint": digest(*(f.entry for f in files))}
@@ -50,16 +54,15 @@ def mine(
         progress("Starting Ray", 0, None)
         with ray_session(run.location / LOG):
             require_workers(run.location, list(map(Location.of, corpus)), encodes=False)
-            index, catalog, rejected = Index(work / "index"), Catalog(), list[Rejected]()
-            for seen, listings in read_files(index, files, {}, work / "indexing", progress):
-                rejected += seen.rejected
-                for listing in listings:
-                    catalog.add(listing, is_fresh=True)
-            usable = [each for each in catalog if each.is_english and _is_in_time(each, until)]
-            shards = (
-                (f"part-{n:05}.parquet", own) for n, own in enumerate(in_tasks(sorted(usable), _DECISIONS_A_FILE))
-            )
-            pipeline = Pipeline(_Mining(work, index, share(catalog, work), until), shards)
+            index = Index(work / "index")
+            update = Update(index, files)
+            update.apply(read_files(update, work / "indexing", progress))
+            update.commit()
+            rejected, listings = list(update.rejected()), sorted(index.catalog, key=lambda each: each.citation)
+            usable = [each for each in listings if not _why_unusable(each, until)]
+            unused = [each for listing in listings for each in _unused(listing, until)]
+            shards = ((f"part-{n:05}.parquet", own) for n, own in enumerate(in_tasks(usable, _DECISIONS_A_FILE)))
+            pipeline = Pipeline(_Mining(work, index.catalog.committed(), index.texts, until), shards)
             counts: dict[str, int] = {}
             for name, (count, crashed) in pipeline:
                 counts[name] = count
@@ -71,22 +74,42 @@ def mine(
             raise InputError(f"none of the {len(usable):,} usable decisions has a pinpoint into another{why}")
         summary = {
             "inputs": [str(Location.of(path)) for path in corpus],
-            "counts": {"decisions": len(usable), "cases": sum(counts.values()), "rejected": len(rejected)},
+            "counts": {
+                "decisions": len(usable),
+                "cases": sum(counts.values()),
+                "rejected": len(rejected),
+                "unused": len(unused),
+            },
             "seconds": {"wall": round(time.perf_counter() - started, 2)},
         }
         staged = [f"{MINED}/{name}" for name in counts if counts[name]]
-        run.publish(staged, {REJECTED: format_rejected(rejected)}, summary)
+        run.publish(staged, {REJECTED: format_rejected(rejected), UNUSED: format_rejected(unused)}, summary)
     return run
 
 
-def _is_in_time(listing: Listing, until: int | None) -> bool:
-    return until is None or (listing.year is not None and listing.year <= until)
+def _why_unusable(listing: Listing, until: int | None) -> str | None:
+    year = listing.standing.year
+    if not listing.standing.is_english:
+        return "it is not in English"
+    if until is not None and year is None:
+        return "its year is not known, which --until needs"
+    if until is not None and year is not None and year > until:
+        return f"it is from after {until}"
+    return None
+
+
+def _unused(listing: Listing, until: int | None) -> Iterator[Rejected]:
+    """The texts that were read without fault, and are not mined."""
+    for version in listing.versions[:-1]:
+        yield Rejected(version.place, f"another version of {listing.citation} stands: {listing.standing.place}")
+    if reason := _why_unusable(listing, until):
+        yield Rejected(listing.standing.place, reason)
 
 
 @dataclass(frozen=True)
 class _Mining(Job[list[Listing], tuple[int, list[Rejected]]]):
-    index: Index
-    catalog: Location
+    catalog: Catalog
+    texts: Texts
     until: int | None
     result_type: ClassVar[Any] = tuple[int, list[Rejected]]
 
@@ -106,11 +129,11 @@ class _Mining(Job[list[Listing], tuple[int, list[Rejected]]]):
         return len(batch.carried), batch.rejected
 
     def _cases(self, citing: Listing) -> Iterator[Case]:
-        decision = self.index.read(citing)
+        decision = self.texts.read(citing.standing.digest)
         for use in find_uses(decision):
-            cited = shared_catalog(self.catalog).resolve(use.keys) if use.pinpoint else None
-            if cited and cited != citing and cited.is_english and _is_in_time(cited, self.until):
-                target = self.index.read(cited)
+            cited = self.catalog.resolve(use.keys) if use.pinpoint else None
+            if cited and cited.id != citing.id and not _why_unusable(cited, self.until):
+                target = self.texts.read(cited.standing.digest)
                 if makes_a_label(use, target):
                     case_id = digest(citing.citation, use.citing_paragraph, use.fragment, use.cited)[:16]
                     with suppress(InputError):  # Past a limit, it makes no case.

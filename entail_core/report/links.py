@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entail_core.corpus.index import Index
 from entail_core.decisions import Decision
 from entail_core.law.references import find_references
-from entail_core.linking.index import Index
 from entail_core.linking.links import SCHEMA
 from entail_core.linking.verdict import Status
 from entail_core.plural import counted
@@ -38,13 +38,12 @@ _WHY_UNCHECKED = {
 
 def links_view(run: RunFolder) -> dict[str, Any]:
     index = Index(run.location / INDEX)
-    listings = {listing.citation: listing for listing in index.read_state()[0]}
     rows, counts = _most_urgent(run)
     texts, items = Texts(), []
     decisions: dict[str, dict[str, Any]] = {}
 
     def described(citation: str) -> Decision | None:
-        decision = index.read(listings[citation]) if citation in listings else None
+        decision = index.read(citation)
         name, url = (decision.name, decision.url) if decision else (None, None)
         decisions[citation] = {"name": name, "url": web_address(url), "court": _court(citation)}
         return decision
@@ -112,7 +111,8 @@ def _relied_on(row: dict[str, Any]) -> list[str]:
 
 
 def _item(row: dict[str, Any], paragraphs: dict[str, str], texts: Texts) -> dict[str, Any]:
-    found, named = row["supporting"], row["pinpoint"]
+    # The rows of a decision that crashed its worker may be older than the text that they cite.
+    found, named = [number for number in row["supporting"] if number in paragraphs], row["pinpoint"]
     others = [number for number in named if number not in found and number in paragraphs]
     shown = []
     for number in [*found, *(others[:_MOST_PINPOINTED_TEXTS] if row["status"] != Status.CONFIRMED else ())]:

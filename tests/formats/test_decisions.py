@@ -12,7 +12,6 @@ from PIL import Image
 from entail_core.cases import Rejected
 from entail_core.formats.decisions.files import list_files
 from entail_core.law.uses import find_uses
-from entail_core.storage import Location
 from tests.invented import csv_text, write_jsonl
 
 CITATION = "[2031] NZHC 7"
@@ -23,7 +22,7 @@ TEXTS[1] = "A tribunal must hear the holder before it revokes a licence."
 
 
 def read(path):
-    found = [item for file in list_files([path], Location.of("/none")) for item in file.read()]
+    found = [item for file in list_files([path]) for item in file.read()]
     return [item if isinstance(item, Rejected) else item[1].parse() for item in found]
 
 

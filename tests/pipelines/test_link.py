@@ -1,12 +1,10 @@
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import duckdb
-import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -14,6 +12,7 @@ from entail_core import read_cases
 from entail_core.locking import locked
 from entail_core.storage import Location
 from tests.invented import EXAMPLES, write_jsonl
+from tests.nights import Nights, edit
 
 pytestmark = pytest.mark.usefixtures("local_ray")
 ROOT = Path(__file__).parents[2]
@@ -23,43 +22,9 @@ FIR = """Fir v. Board, 2034 FC 9
 [2] The Board cancelled the licence of the water taxis and kept the deposit: Dogwood v. Board, 2033 FC 404 at para 1."""
 
 
-class Nights:
-    def __init__(self, entail, folder):
-        shutil.copytree(EXAMPLES.parent / "decisions", folder, dirs_exist_ok=True)
-        self.entail, self.new, self.corpus, self.out = entail, folder / "new", folder / "corpus", folder / "out"
-
-    def run(self, *flags, model="bm25", status=0):
-        return self.entail(
-            "link", self.new, "--corpus", self.corpus, "--out", self.out, "--model", model, *flags, status=status
-        )
-
-    @property
-    def links(self):
-        return pd.read_parquet(self.out / "links").sort_values(
-            ["citing", "citing_paragraph"], kind="stable", ignore_index=True
-        )
-
-    @property
-    def answers(self):
-        return self.links.drop(columns="scored_at").map(str).values.tolist()
-
-    def everything_stored(self):
-        files = [file for file in self.out.rglob("*") if file.is_file()]
-        readers = {
-            ".zst": lambda file: pa.input_stream(file).read().decode(),
-            ".parquet": lambda file: pd.read_parquet(file).to_json(date_format="iso"),
-        }
-        return " ".join(readers.get(file.suffix, Path.read_text)(file) for file in files)
-
-
 @pytest.fixture
 def nights(entail, tmp_path):
-    return Nights(entail, tmp_path)
-
-
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
+    return Nights(entail, tmp_path, EXAMPLES.parent / "decisions")
 
 
 def test_the_demo_and_the_docs_queries(nights):
@@ -92,7 +57,7 @@ def test_scoring_never_sees_the_pinpoint(nights):
     nights.run()
     before = nights.links
     edit(nights.new / "dogwood.txt", "at para 4 [Alder]", "at para 8 [Alder]")
-    nights.run()
+    nights.run("--night", "second")
     assert (list(nights.links["pinpoint"][0]), nights.links["status"][0]) == (["8"], "supported")
     assert nights.links["confidence"].equals(before["confidence"])
     assert (nights.links["scored_at"] > before["scored_at"]).tolist() == [True, False, False, False, False]
@@ -131,7 +96,7 @@ def test_a_target_that_arrives_or_changes_is_taken_up(nights):
         "[11] It is late.\n[12] Costs follow the event.\n[13] So be it.\n[14] Done.",
     ):
         write_jsonl([elder | {"text": text}], nights.corpus / "more.jsonl")
-        nights.run()
+        nights.run("--night", len(statuses))
         statuses.append(nights.links["status"][4])
     # A translation does not replace the English text.
     assert statuses == ["unchecked_no_paragraphs", "unchecked_no_paragraphs", "confirmed"]
@@ -173,7 +138,7 @@ def test_a_correction_in_another_file_replaces_the_rows_for_good(nights):
     (nights.new / "dogwood.txt").touch()
     nights.run()
     assert len(nights.links) == 3
-    assert "Costs ordinarily" not in nights.everything_stored()
+    assert "Costs ordinarily" not in " ".join(nights.links["fragment"])
 
 
 def test_a_withdrawn_decision_leaves_no_trace_and_stays_out(nights):
@@ -193,7 +158,13 @@ def test_a_withdrawn_decision_leaves_no_trace_and_stays_out(nights):
 
 
 @pytest.mark.parametrize(
-    "step", ["linking.links.Links.replace", "linking.update.Update.save", "linking.index.Index.delete"]
+    "step",
+    [
+        "corpus.index.Index.save_state",
+        "linking.links.Links.replace",
+        "corpus.ledger.Ledger.append",
+        "corpus.texts.Texts.delete",
+    ],
 )
 def test_an_interrupted_night_is_made_good(nights, entail, tmp_path, monkeypatch, step):
     def interrupt(*_):
@@ -207,10 +178,12 @@ def test_an_interrupted_night_is_made_good(nights, entail, tmp_path, monkeypatch
         nights.run(status=1)
     assert not json.loads((nights.out / "run.json").read_text())["complete"]
     nights.run()
-    recovered = nights.answers, sorted(file.name for file in nights.out.glob("index/decisions/*/*"))
+    assert sorted(event["action"] for event in nights.ledger) == ["added"] * 5 + ["replaced"]
+    assert len(list(nights.out.glob("index/decisions/*/*"))) == 6
+    recovered = nights.answers
     nights.out = tmp_path / "undisturbed"
     nights.run()
-    assert recovered == (nights.answers, sorted(file.name for file in nights.out.glob("index/decisions/*/*")))
+    assert recovered == nights.answers
 
 
 def test_an_overlapping_run_another_model_and_another_job_are_refused(nights, entail):
@@ -253,4 +226,6 @@ def test_mined_cases_go_straight_into_training(nights, entail, tmp_path):
         (DOGWOOD, 2033, 4, "2032 BCSC 303", ("6",)),
     ]
     assert "to 4 cases" in entail("train", tmp_path / "all", "--out", tmp_path / "model", "--method", "ua-mwt:fitted")
+    (unused,) = (tmp_path / "early/unused.jsonl").read_text().splitlines()
+    assert json.loads(unused)["path"] == str(nights.new / "fir.txt")
     assert "has a pinpoint" in entail("mine", nights.corpus, "--out", tmp_path / "none", status=1)

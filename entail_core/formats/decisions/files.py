@@ -1,43 +1,54 @@
 """Find the files that hold decisions, and read each by its format."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from entail_core.cases import Rejected
 from entail_core.decisions import Published
 from entail_core.digest import digest
-from entail_core.errors import InputError, first_line
-from entail_core.formats.archive import READ_ERRORS, Node, Zipped, visible
+from entail_core.errors import InputError, ReadError
+from entail_core.formats.archive import READ_ERRORS, Node, Zipped, as_input_error
 from entail_core.formats.decisions.akoma_ntoso import read_akoma_ntoso
 from entail_core.formats.decisions.html import read_html
 from entail_core.formats.decisions.table_row import KEY_COLUMNS, is_a_decision_row, read_row
-from entail_core.formats.decoding import read_text
+from entail_core.formats.decoding import decode
 from entail_core.formats.rows import is_table, read_rows
+from entail_core.formats.walk import Found, is_zip, walk
 from entail_core.law.footnotes import lift_notes
 from entail_core.limits import FILE_BYTES, require_within
 from entail_core.storage import Entry, Location, PathLike
-
-_MAX_DEPTH = 12
 
 
 @dataclass(frozen=True, slots=True)
 class DecisionFile:
     node: Node
     entry: Entry
+    fault: InputError | None = None
+    """Set for a folder or a zip whose files cannot be listed."""
 
     @property
     def stamp(self) -> str:
         return digest(self.entry.size, self.entry.stamp)
 
+    @property
+    def modified(self) -> int:
+        return self.node.stamp if isinstance(self.node, Zipped) else self.entry.stamp
+
     def read(self) -> Iterator[tuple[str, Published] | Rejected]:
-        """Each decision with its place, for messages."""
+        """Each decision with its place, for messages. Raises `ReadError` where the file's content is not to blame."""
         try:
+            if self.fault:
+                raise self.fault
             if is_table(self.entry.name):
                 yield from self._rows()
             else:
                 yield str(self.node), self._document()
         except (InputError, *READ_ERRORS) as error:
-            yield Rejected(str(self.node), first_line(error))
+            fault = as_input_error(error)
+            if isinstance(fault, ReadError):
+                raise fault from error
+            yield Rejected(str(self.node), str(fault))
 
     def _rows(self) -> Iterator[tuple[str, Published] | Rejected]:
         has_decisions = False
@@ -54,39 +65,36 @@ class DecisionFile:
 
     def _document(self) -> Published:
         require_within(FILE_BYTES, self.entry.size, "bytes", "the file")
+        content = self.node.read()
+        return replace(self._by_format(content), source=hashlib.sha256(content).hexdigest()[:20])
+
+    def _by_format(self, content: bytes) -> Published:
         match self.entry.name.rpartition(".")[2].lower():
             case "txt" | "text":
-                return Published(lift_notes("\n".join(read_text(self.node).splitlines())))
+                return Published(lift_notes("\n".join(decode(content, self.node).splitlines())))
             case "html" | "htm" | "xhtml":
-                return read_html(read_text(self.node))
+                return read_html(decode(content, self.node))
             case "xml" | "akn":
-                return read_akoma_ntoso(read_text(self.node))
+                return read_akoma_ntoso(decode(content, self.node))
             case "pdf":
                 from entail_core.formats.decisions.pdf import read_pdf
 
-                return read_pdf(self.node.read())
+                return read_pdf(content)
         raise InputError("this is no decision: expected text, HTML, Akoma Ntoso XML, PDF or a table")
 
 
-def list_files(paths: Sequence[PathLike], output: Location) -> list[DecisionFile]:
-    """Oldest first, so that a correction comes after what it corrects. `output` may lie among the inputs."""
-    files: list[DecisionFile] = []
+def list_files(paths: Sequence[PathLike]) -> list[DecisionFile]:
+    """Oldest first, so that a correction comes after what it corrects."""
+    found: list[Found] = []
     for location in dict.fromkeys(map(Location.of, paths)):
         if not location.exists():
             raise InputError(f"{location} does not exist")
-        files += _walk(location, Entry.of(location.info()), output, _MAX_DEPTH)
-    return sorted(files, key=lambda file: (getattr(file.node, "stamp", file.entry.stamp), str(file.node)))
-
-
-def _walk(node: Node, entry: Entry, output: Location, depth: int) -> Iterator[DecisionFile]:
-    if isinstance(node, Location) and not entry.is_folder and entry.name.lower().endswith(".zip"):
-        node = Zipped(node, entry.stamp)
-    elif not entry.is_folder:
-        yield DecisionFile(node, entry)
-        return
-    if not depth:
-        raise InputError(f"{node} lies more than {_MAX_DEPTH} folders deep, or in a loop of links")
-    children = [] if str(node) == str(output) else visible(node)
-    if not {"run.json", "ray.log"} <= {child.name for child in children}:
-        for child in children:
-            yield from _walk(node / child.name, child, output, depth - 1)
+        entry = Entry.of(location.info())
+        if is_zip(entry):
+            found += walk(Zipped(location, entry.stamp))
+        elif entry.is_folder:
+            found += walk(location, opens_zips=True)
+        else:
+            found.append(Found(location, entry))
+    files = [DecisionFile(each.node, each.entry, each.fault) for each in found]
+    return sorted(files, key=lambda file: (file.modified, str(file.node)))

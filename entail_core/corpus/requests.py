@@ -1,0 +1,116 @@
+"""What a user can ask of the index. A retry of the same command changes nothing more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from entail_core.corpus.index import Index
+from entail_core.corpus.ledger import Action
+from entail_core.corpus.listings import save, withdraw
+from entail_core.corpus.records import Listing, Version
+from entail_core.decisions import citation_keys
+from entail_core.digest import digest
+from entail_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Requests:
+    withdraw: Sequence[str] = ()
+    reinstate: Sequence[str] = ()
+    undo: Sequence[str] = ()
+    prefer: Sequence[str] = ()
+    """Files, or versions' digests."""
+
+
+def withdraw_decision(index: Index, citation: str) -> None:
+    listing = _the_one(index, citation, "withdraw")
+    if not listing.is_withdrawn:
+        withdraw(index, listing)
+
+
+def reinstate_decision(index: Index, citation: str) -> None:
+    """Its versions return as their files are read. No record says which files those are, so all are read again."""
+    request = digest("reinstate", citation_keys(citation))
+    withdrawn = [listing for listing in index.catalog.meant_by(citation) if listing.is_withdrawn]
+    if not withdrawn and request not in index.state.granted:
+        raise InputError(f"{citation} was not withdrawn")
+    for listing in withdrawn:
+        if listing.name_digest:
+            index.catalog.put(replace(listing, is_withdrawn=False))
+        else:
+            index.catalog.remove(listing)  # Format 1 kept nothing of it but keys, which may be several decisions'.
+        index.log(Action.REINSTATED, replace(listing, citation=citation))
+        index.state.reinstatements += 1
+        index.state.granted[request] = index.night
+
+
+def undo_replacement(index: Index, citation: str) -> None:
+    request = digest("undo", citation_keys(citation))
+    listing = next(iter(index.catalog.meant_by(citation)), None)
+    # Undoing a corrected citation renames the decision, so a retry may not find it.
+    if index.state.granted.get(request) in (index.night, _outcome(index, listing)):
+        return
+    listing = _the_one(index, citation, "undo a change to")
+    if not listing.has_text:
+        raise InputError(f"cannot undo a change to {citation}, which is withdrawn")
+    undone = listing.standing
+    if all(version.serial in listing.overruled for version in listing.held[:-1]):
+        raise InputError(f"{citation} has no earlier version to go back to")
+    others = tuple(version for version in listing.versions if version is not undone)
+    listing = replace(listing, versions=(undone, *others), overruled=(*listing.overruled, undone.serial))
+    listing = save(index, listing, "by request, ")
+    is_found_again = any(each.id == listing.id for each in index.catalog.meant_by(citation))
+    index.state.granted[request] = _outcome(index, listing) if is_found_again else index.night
+
+
+def prefer_text(index: Index, given: str, sources: Sequence[str]) -> None:
+    """`given` is a version's digest, or a file that holds `sources`."""
+    catalog = index.catalog
+    wanted = {given, *sources}
+    conflicts = [
+        conflict
+        for name, conflict in catalog.conflicts.items()
+        if name in wanted or wanted.intersection(conflict.arrival.version.sources)
+    ]
+    if len(conflicts) > 1 or (len(sources) > 1 and not conflicts):
+        raise InputError(f"{given} holds several decisions: give --prefer a version from rejected.jsonl or the ledger")
+    if conflicts:
+        arrival = conflicts[0].arrival
+        listing = next(iter(catalog.sharing(arrival.version.keys)), None)
+        listing = catalog.get(conflicts[0].rival) or listing
+        if listing is None:
+            raise InputError(f"the decision that {given} was in conflict with is no longer in the index")
+        catalog.conflicts.put(arrival.version.digest, None)
+        retracted = tuple(version.serial for version in listing.versions)
+        version = replace(arrival.version, serial=index.next_serial(), corrects=retracted)
+        _let_stand(index, replace(listing, is_linked=listing.is_linked or arrival.is_new), version)
+        return
+    found = catalog.holding(*wanted)
+    if found is None or not found[1].is_held:
+        raise InputError(f"cannot prefer {given}: it is no file or version whose text the index holds")
+    _let_stand(index, *found)
+
+
+def _let_stand(index: Index, listing: Listing, version: Version) -> None:
+    others = tuple(each for each in listing.versions if each.serial != version.serial)
+    overruled = tuple(serial for serial in listing.overruled if serial != version.serial)
+    save(index, replace(listing, versions=(*others, version), overruled=overruled), "by request, ")
+    for name, conflict in index.catalog.conflicts.items():
+        if conflict.rival == listing.id:
+            index.catalog.conflicts.put(name, replace(conflict, is_settled=True))
+            places = conflict.places.values()
+            index.state.backlog.unreported = [
+                each for each in index.state.backlog.unreported if each.path not in places
+            ]
+
+
+def _outcome(index: Index, listing: Listing | None) -> str:
+    return f"{index.night}/{listing and listing.standing.serial}"
+
+
+def _the_one(index: Index, citation: str, verb: str) -> Listing:
+    found = index.catalog.meant_by(citation)
+    found = [listing for listing in found if listing.has_text] or found[:1]
+    if len(found) != 1:
+        problem = f"could be {found[0].citation} or {found[1].citation}" if found else "is not in the index"
+        raise InputError(f"cannot {verb} {citation}, which {problem}")
+    return found[0]

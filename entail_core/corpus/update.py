@@ -1,0 +1,167 @@
+"""One run's changes to the index.
+
+`commit` saves the catalog with a backlog of what has to follow from it, and `finish` clears that backlog.
+So whichever step an interruption cuts off, the next run knows what is left to do.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from entail_core.cases import Rejected
+from entail_core.corpus import format_1
+from entail_core.corpus.index import Backlog, Index
+from entail_core.corpus.intake import Intake, Taken, Unread
+from entail_core.corpus.ledger import Ledger
+from entail_core.corpus.placement import Placement
+from entail_core.corpus.records import Arrival, Problems, Reading
+from entail_core.corpus.requests import Requests, prefer_text, reinstate_decision, undo_replacement, withdraw_decision
+from entail_core.decisions import READER_VERSION
+from entail_core.digest import digest
+from entail_core.errors import InputError
+from entail_core.formats.decisions.files import DecisionFile
+from entail_core.storage import Location
+
+
+class Update:
+    """A decision whose file has gone stays, as tonight's folder may be emptied each morning."""
+
+    def __init__(
+        self,
+        index: Index,
+        corpus: Sequence[DecisionFile],
+        new: Sequence[DecisionFile] = (),
+        requests: Requests | None = None,
+        *,
+        retry_all: bool = False,
+    ) -> None:
+        """`retry_all` reads the files that were set aside again, whatever was wrong with them."""
+        self.index, self._catalog, self._requests = index, index.catalog, requests or Requests()
+        self.intake = Intake(self._catalog.committed(), index.texts)
+        if index.format_1:
+            format_1.migrate(index, index.format_1)
+        for citation in self._requests.reinstate:
+            reinstate_decision(index, citation)
+        self._basis = digest(READER_VERSION, index.state.reinstatements)[:8]
+        self._problems = dict(self._catalog.problems.items())
+        is_new = {str(file.node): False for file in corpus} | {str(file.node): True for file in new}
+        self._given = {_key(file.node, is_new[str(file.node)]): file for file in (*corpus, *new)}
+        self.unread = []
+        for key, file in self._given.items():
+            stamp, basis = self._catalog.readings.get(key) or ("", "")
+            if (stamp, basis) != (file.stamp, self._basis) or (retry_all and key in self._problems):
+                self.unread.append(Unread(file, key, is_new[str(file.node)], basis != self._basis))
+        self._texts_met: set[str] = set()
+
+    def apply(self, results: Sequence[Sequence[Taken]]) -> None:
+        """`results` has what the intake took from each unread file, in order of rows."""
+        conflicts = dict(self._catalog.conflicts.items())
+        arrivals: list[Arrival] = []
+        displaced = {}
+        for unread, taken in zip(self.unread, results, strict=True):
+            before = self._catalog.contents.get(unread.key) or []
+            arrivals += self._arrivals(unread, taken, before)
+            displaced[unread.key] = self._record(unread, taken, before)
+        self._texts_met = {*conflicts, *(arrival.version.digest for arrival in arrivals)}
+        self._forget_mended_conflicts({key: set(sources) for key, sources in displaced.items() if sources})
+        self._forget_faulty_files_that_have_gone()
+        arrivals = format_1.mend(self.index, arrivals)
+        placement = Placement(self.index, self._given, displaced)
+        placement.place_all(arrivals)
+        for citation in self._requests.undo:
+            undo_replacement(self.index, citation)
+        for given in self._requests.prefer:
+            prefer_text(self.index, given, self._sources_in(given))
+        for citation in self._requests.withdraw:
+            withdraw_decision(self.index, citation)
+        placement.retry_conflicts()
+
+    def require_decisions(self) -> None:
+        if not (self.index.state.segments or self._catalog.before):
+            first = next(self.rejected(), None)
+            raise InputError("no decision could be read" + (f"; {first.path}: {first.reason}" if first else ""))
+
+    def commit(self) -> None:
+        state = self.index.state
+        if state.reader != READER_VERSION:
+            # Citations are found when a decision is linked, so the mended reader has to see every one again.
+            state.reader, state.backlog.everything = READER_VERSION, True
+        for listing in filter(None, self._catalog.before.values()):
+            self._texts_met.update(version.digest for version in listing.held)
+        self.index.commit()
+
+    def finish(self, ledger: Ledger, *, sweep: bool) -> list[Rejected]:
+        """Returns what was set aside and is news. `sweep` also looks for texts that an interrupted run left."""
+        state, backlog = self.index.state, self.index.state.backlog
+        if backlog.traces:
+            ledger.erase(state.nights, set(backlog.traces))
+        ledger.append(backlog.events)
+        stored = self.index.texts.stored() if sweep or backlog.traces else self._texts_met
+        self.index.texts.delete([name for name in stored if not self._is_needed(name)])
+        state.backlog = Backlog()
+        self.index.save_state()
+        return list(dict.fromkeys(backlog.unreported))
+
+    def rejected(self) -> Iterator[Rejected]:
+        """All that is wrong with tonight's files and with the links, news or not."""
+        for key, problems in self._catalog.problems.items():
+            if key in self._given:
+                yield from problems.rejected
+        for _, conflict in self._catalog.conflicts.items():
+            for key, place in conflict.places.items():
+                if key in self._given and not conflict.is_settled:
+                    yield Rejected(place, conflict.reason)
+        for problems in self.index.state.unlinked.values():
+            yield from problems.rejected
+
+    def _arrivals(self, unread: Unread, taken: Sequence[Taken], before: Sequence[str]) -> Iterator[Arrival]:
+        held = set(before)
+        is_as_format_1_left_it = self._catalog.readings.get(unread.key) == (unread.file.stamp, format_1.BASIS)
+        for version in (each.version for each in taken if each.version):
+            if is_as_format_1_left_it and len(taken) == len(before) == 1:
+                # Its digest was of the reader's output, which a later reader may not repeat.
+                version = replace(version, sources=tuple(dict.fromkeys((*version.sources, *before))))
+            yield Arrival(version, unread.is_new, unread.file.modified, not held.isdisjoint(version.sources))
+
+    def _record(self, unread: Unread, taken: Sequence[Taken], before: Sequence[str]) -> list[str]:
+        """Returns the sources that the file has ceased to hold."""
+        rejected = list(dict.fromkeys(each.rejected for each in taken if each.rejected))
+        failures = {each.rejected for each in taken if each.is_failure}
+        known = set(self._problems.get(unread.key, Problems([], False)).rejected)
+        for each in rejected:
+            if each in failures or each not in known:
+                self.index.set_aside(each)
+        self._catalog.problems.put(unread.key, Problems(rejected, bool(failures)) if rejected else None)
+        sources = [each.source for each in taken if each.source]
+        if failures:  # What could not be read may still be there.
+            self._catalog.readings.put(unread.key, Reading("", "" if unread.is_from_scratch else self._basis))
+            self._catalog.contents.put(unread.key, list(dict.fromkeys([*before, *sources])))
+            return []
+        self._catalog.readings.put(unread.key, Reading(unread.file.stamp, self._basis))
+        self._catalog.contents.put(unread.key, sources)
+        present = {*sources, *(source for each in taken if each.version for source in each.version.sources)}
+        return [source for source in before if source not in present]
+
+    def _forget_mended_conflicts(self, displaced: dict[str, set[str]]) -> None:
+        for name, conflict in self._catalog.conflicts.items() if displaced else ():
+            sources = conflict.arrival.version.sources
+            places = {k: place for k, place in conflict.places.items() if displaced.get(k, set()).isdisjoint(sources)}
+            self._catalog.conflicts.put(name, conflict.held_by(places) if places else None)
+
+    def _forget_faulty_files_that_have_gone(self) -> None:
+        """Their records name them."""
+        for key in self._problems.keys() - self._given.keys():
+            self._catalog.problems.put(key, None)
+            self._catalog.readings.put(key, None)
+
+    def _sources_in(self, path: str) -> list[str]:
+        keys = (_key(Location.of(path), is_new) for is_new in (True, False))
+        return next(filter(None, map(self._catalog.contents.get, sorted(keys, key=lambda k: k not in self._given))), [])
+
+    def _is_needed(self, name: str) -> bool:
+        found = self._catalog.holding(name)
+        is_held = found is not None and any(version.digest == name for version in found[0].held)
+        return is_held or self._catalog.conflicts.get(name) is not None
+
+
+def _key(node: object, is_new: bool) -> str:
+    return digest(node, is_new)
