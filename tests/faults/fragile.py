@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from entail_core.methods.bm25 import Baseline
 from entail_core.model import Model
+from entail_core.pipelines.link_decisions import LinkDecisions
 from entail_core.selection import Threshold
 from entail_core.signals.bm25 import Bm25
 
@@ -40,3 +41,10 @@ class FragileMethod(Baseline):
 
     def fit(self, training):
         return fragile_model(**dict(self.settings))
+
+
+class FragileLinking(LinkDecisions):
+    def _add(self, batch, use, citing, *rest):
+        if citing.citation == "2033 FC 404":
+            raise ZeroDivisionError("an invented bug")
+        super()._add(batch, use, citing, *rest)

@@ -9,7 +9,9 @@ import pytest
 from fpdf import FPDF
 from PIL import Image
 
+from entail_core import EntailError
 from entail_core.cases import Rejected
+from entail_core.decisions import Published
 from entail_core.formats.decisions.files import list_files
 from entail_core.law.uses import find_uses
 from tests.invented import csv_text, write_jsonl
@@ -166,3 +168,57 @@ def test_another_decisions_neutral_citation_is_no_parallel(tmp_path):
     row = {"citation": "[2031] UKSC 21", "parallel_citations": ["[2031] UKSC 4", "[2031] 1 WLR 9"], "text": ENGLISH}
     (decision,) = read(write_jsonl([row], tmp_path / "a.jsonl"))
     assert decision.keys == ("![2031] UKSC 21", "2031 1 WLR 9")
+
+
+PLAIN = "\n".join(f"[{number}] {text}" for number, text in enumerate(TEXTS[:3], 1))
+
+
+@pytest.mark.parametrize("text", [PLAIN.encode(), PLAIN.split("\n")], ids=["binary", "list"])
+def test_a_text_that_is_no_string(tmp_path, text):
+    pq.write_table(pa.Table.from_pylist([{"citation": CITATION.encode(), "text": text}]), tmp_path / "a.parquet")
+    (decision,) = read(tmp_path)
+    assert (decision.citations, [text for _, text in decision.candidates]) == ((CITATION,), TEXTS[:3])
+
+
+@pytest.mark.parametrize(("text", "cause"), [(TEXTS, "without paragraph numbers"), ([{"id": 1}], "must be text")])
+def test_a_text_that_cannot_be_read_is_refused_with_the_cause(tmp_path, text, cause):
+    (rejected,) = read(write_jsonl([{"citation": CITATION, "text": text}], tmp_path / "a.jsonl"))
+    assert cause in rejected.reason
+
+
+@pytest.mark.parametrize(
+    ("folder", "columns"),
+    [
+        (".", {"date": 20190304}),
+        (".", {"date": "20190304.0"}),
+        (".", {"date": 1551657600000}),
+        (".", {"date": "03/04/2019"}),
+        (".", {"year": 2019}),
+        ("court=HC/year=2019", {}),
+    ],
+)
+def test_a_tables_year(tmp_path, folder, columns):
+    (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    write_jsonl([{"citation": "50 CCC (2d) 324", "text": PLAIN} | columns], tmp_path / folder / "a.jsonl")
+    assert read(tmp_path)[0].year == 2019
+
+
+@pytest.mark.parametrize(
+    ("head", "is_its_own"),
+    [
+        (f"Neutral Citation Number: {CITATION}", True),
+        (f"This judgment may be cited as Alder v Board {CITATION}.", True),
+        (f"In the matter of the estate of the late Alder, {CITATION}", True),
+        (f"Alder v Board {CITATION} at [4]", False),
+        (f"Please check {CITATION} before we go to press", False),
+        (f"We should read what the court said in Alder v Board {CITATION}.", False),
+        ("Alder v Board [2031] NZHC 0000", False),
+    ],
+)
+def test_a_citation_in_a_sentence_is_only_a_mention(head, is_its_own):
+    published = Published(f"{head}\n{PLAIN}")
+    if is_its_own:
+        assert published.parse().citations == (CITATION,)
+    else:
+        with pytest.raises(EntailError, match="lacks its own citation"):
+            published.parse()

@@ -9,6 +9,7 @@ import duckdb
 import pytest
 import yaml
 
+from tests.faults.fragile import FragileLinking
 from tests.invented import FAULTS
 from tests.nights import Nights
 
@@ -153,6 +154,21 @@ def test_a_file_that_could_not_be_read_is_tried_until_it_can(start):
     target.rename(nights.folder / "mounted.txt")
     nights.run()
     assert (nights.links["status"][3], nights.rejected) == ("supported", [])
+
+
+def test_a_decision_that_crashes_its_worker_keeps_its_rows_and_is_tried_again(start, entail, monkeypatch):
+    nights = start("reinstate-old-text")
+    nights.run()
+    before = nights.answers
+    shutil.copy(nights.folder / "later/a-corrected.txt", nights.new)
+    with monkeypatch.context() as patch:
+        patch.setattr("entail_core.pipelines.relinking.LinkDecisions", FragileLinking)
+        for night in ("monday", "tuesday"):
+            assert "crashed its worker" in nights.run("--night", night, status=3)
+            assert (nights.answers, [each["path"] for each in nights.rejected]) == (before, [DOGWOOD])
+    entail("report", nights.out)
+    nights.run()
+    assert (pinpoint(nights), nights.rejected) == (["4"], [])
 
 
 def test_each_file_in_a_folder_is_used_or_listed(start):

@@ -34,3 +34,14 @@ def test_an_index_serves_another_night(entail, tmp_path):
     statuses = pd.read_parquet(out / "links").groupby("citing")["status"].agg(list)
     assert statuses["2034 FC 1"] == statuses["2033 FC 404"]
     assert statuses["2034 FC 1"].count("confirmed") == 2
+
+
+@pytest.mark.usefixtures("local_ray")
+def test_an_upgrade_leaves_every_link_as_it_was(entail, tmp_path):
+    out, decisions = shutil.copytree(V1 / "links", tmp_path / "out"), EXAMPLES.parent / "decisions"
+    before = pd.read_parquet(out / "links").map(str)
+    entail("report", out)
+    assert "Harm is irreparable when money cannot make it good. The word" in (out / "report.html").read_text()
+    printed = entail("link", decisions / "new", "--corpus", decisions / "corpus", "--out", out, "--model", "bm25")
+    assert "No new links. The index holds 4 decisions." in printed
+    assert pd.read_parquet(out / "links").map(str).equals(before)

@@ -1,0 +1,121 @@
+"""The release of format 1 made each of these indexes from `tests/inputs/nights`, most of them with a fault.
+
+Never regenerate them.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from entail_core.storage import Location
+from tests.corpus.desk import Desk
+from tests.invented import FAULTS
+from tests.nights import everything_in
+
+INDEXES = Path(__file__).parent / "v1/indexes"
+DOGWOOD, CEDAR = "2033 FC 404", "2032 BCSC 303"
+CORPUS = {f"corpus/{name}.txt": f"memo/corpus/{name}.txt" for name in ("alder", "birch", "cedar")}
+FIRST = CORPUS | {"new/a.txt": "memo/new/a.txt"}
+CORRECTED = FIRST | {"new/b.txt": "correction-reverted/a-corrected.txt"}
+
+
+def files_of(folder):
+    return {
+        str(file.relative_to(FAULTS / "nights" / folder)): file for file in (FAULTS / "nights" / folder).glob("[cn]*/*")
+    }
+
+
+COPIES = files_of("withdraw-duplicate") | {"corpus/both.txt": "withdraw-duplicate/later/both.txt"}
+TRUE_FILES = {
+    "memo": FIRST | {"new/memo.txt": "memo/later/memo.txt"},
+    "corrigendum": FIRST | {"new/note.txt": "stray-note/later/corrigendum.txt"},
+    "reverted": CORRECTED,
+    "corrected": CORRECTED,
+    "reinstated": CORRECTED,
+    "typo": FIRST,
+    "swapped": FIRST,
+    "opinion-files": files_of("shared-case-number/files"),
+    "opinion-table": files_of("shared-case-number/table"),
+    "blank": files_of("blank-parallel"),
+    "copies": COPIES,
+    "parallel": {"corpus/cedar.txt": "memo/corpus/cedar.txt", "new/a.txt": "withdraw-duplicate/new/a.txt"},
+}
+
+
+def opened(name, folder):
+    desk = Desk(folder)
+    shutil.copytree(INDEXES / name, desk.out / "index")
+    return desk
+
+
+def give(desk, files):
+    for path, source in files.items():
+        desk.write(path, (FAULTS / "nights" / source).read_text())
+    return desk
+
+
+def content(desk):
+    texts = {name: desk.text(name) for name in desk.names}
+    return texts, desk.resolve("[2032] 1 SCR 5"), sorted(Path(each.path).name for each in desk.rejected)
+
+
+@pytest.mark.parametrize("name", TRUE_FILES)
+@pytest.mark.parametrize("files_come_later", [False, True])
+def test_the_true_files_mend_it(tmp_path, name, files_come_later):
+    desk, clean = opened(name, tmp_path / "old"), give(Desk(tmp_path / "clean"), TRUE_FILES[name])
+    if files_come_later:
+        desk.night()
+    give(desk, TRUE_FILES[name]).night()
+    clean.night()
+    assert content(desk) == content(clean)
+
+
+@pytest.mark.parametrize("name", sorted(folder.name for folder in INDEXES.iterdir()))
+def test_no_text_is_lost_when_every_file_has_gone(tmp_path, name):
+    desk = opened(name, tmp_path)
+    index = desk.index
+    before = {citation: index.read(citation) for citation, *_ in index.format_1["decisions"]}
+    desk.night()
+    after = {citation: desk.index.read(citation) for citation in desk.names}
+    if name == "blank":  # The one text that is left of the merged decisions gets its own name back.
+        before["[1996] 2 SCR 300"] = before.pop("[1995] 1 SCR 226")
+    assert after == before
+
+
+def test_the_old_text_does_not_replace_its_correction(tmp_path):
+    desk = give(opened("corrected", tmp_path), FIRST)
+    desk.night()
+    assert "CORRECTED" in desk.text(DOGWOOD)
+
+
+def test_a_withdrawal_holds_until_it_is_lifted(tmp_path):
+    desk = give(opened("withdrawn", tmp_path), CORRECTED)
+    (tmp_path / "new/a.txt").touch()
+    desk.night()
+    assert "Dogwood" not in everything_in(desk.out)
+    desk.night(reinstate=[DOGWOOD])
+    assert "CORRECTED" in desk.text(DOGWOOD)
+
+
+def test_a_copy_that_outlived_a_withdrawal_goes(tmp_path):
+    desk = give(opened("copies-withdrawn", tmp_path), COPIES)
+    desk.night()
+    assert (desk.names, "Quay Street" in everything_in(desk.out)) == ([DOGWOOD], False)
+
+
+def test_the_migration_may_be_cut_off_at_any_write(tmp_path, monkeypatch):
+    clean, real = give(Desk(tmp_path / "clean"), CORRECTED), Location.move_to
+    clean.night()
+    for writes in range(100):
+        desk, left = give(opened("reverted", tmp_path / str(writes)), CORRECTED), iter(range(writes))
+        with monkeypatch.context() as patch:
+            patch.setattr(Location, "move_to", lambda file, target, left=left: (next(left), real(file, target)))
+            try:
+                desk.night()
+                break
+            except StopIteration:
+                assert desk.index.read(CEDAR)
+        desk.night()
+        assert content(desk) == content(clean)
+    assert 5 < writes < 99
