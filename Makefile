@@ -76,6 +76,7 @@ runs/peers/onnx runs/peers/openvino:
 bench: install peers
 	for name in score encoder finetune campaign scale; do $(BIN)/python -m benchmarks.$$name "$(NEED_DATA)" || exit; done
 	$(BIN)/python -m benchmarks.parsing
+	$(BIN)/python -m benchmarks.nights
 
 bench-accuracy: .venv/.installed
 	$(BIN)/python -m benchmarks.accuracy "$(NEED_DATA)" runs/accuracy
