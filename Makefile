@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SPACY_MODELS := en_core_web_sm en_core_web_md
 
-.PHONY: install demo test test-kills test-install lint peers bench bench-accuracy bench-papers weights constraints clean
+.PHONY: install demo test test-quick test-kills test-install lint peers bench bench-accuracy bench-papers weights constraints clean
 
 install: .venv/.installed .venv/.spacy-models
 
@@ -51,9 +51,14 @@ lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 test: install .venv/.seaweedfs .venv/.chromium lint
 	$(BIN)/pytest
+
+# For work between commits: no Ray, object store or browser, and none of the slow tests.
+test-quick: install
+	$(BIN)/pytest -m 'not long and not slow'
 
 test-kills: install
 	$(BIN)/pytest -s -m long tests/faults

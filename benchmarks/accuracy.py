@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.pinpoints import TRACKS, data_argument, mine_training_years, read_split
 from benchmarks.timing import clocked, header, row, timed
 from entail_core import Model, load_model, read_cases
+from entail_core.checks.verdict import Status, judge
 from entail_core.evaluation.metrics import Counts
 from entail_core.evaluation.outcomes import Outcome
 from entail_core.evaluation.statistics import compare, summarise, total_counts
-from entail_core.linking.verdict import Status, judge
-from entail_core.results import Scored
+from entail_core.methods.results import Scored
 from entail_core.signals.support import with_wrong_decisions
 
 

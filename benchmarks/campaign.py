@@ -15,9 +15,9 @@ from benchmarks.plain_training import PlainTraining
 from benchmarks.timing import clocked, header, row, timed
 from entail_core import Tuning, read_cases
 from entail_core.evaluation.folds import k_folds
-from entail_core.methods.catalog import make_method
+from entail_core.methods.registry import make_method
 from entail_core.methods.training import training_for
-from entail_core.signals.base import Sheet
+from entail_core.signals.base import CaseFeatures
 from entail_core.signals.phrases import multi_word_tokens
 
 FOLDS = 10
@@ -28,7 +28,7 @@ def one_plain_fold(file: Path) -> float:
     cases = read_cases(file)
     fold = k_folds(cases, FOLDS)[0]
     (recipe,) = make_method("ua", MINILM, Tuning(epochs=1, max_pairs=1000, batch_size=16, learning_rate=5e-5)).recipes()
-    training = PlainTraining(recipe.lesson(training_for(list(map(Sheet, cases)), fold, {})))
+    training = PlainTraining(recipe.lesson(training_for(list(map(CaseFeatures, cases)), fold, {})))
     pairs = [(cases[index].fragment, text) for index in fold.held_out for text in cases[index].paragraphs]
     parser = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
 

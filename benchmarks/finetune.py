@@ -14,11 +14,11 @@ from benchmarks.timing import clocked, header, row
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.finetune import Trainer
 from entail_core.encoder.hardware import best_device
-from entail_core.encoder.lesson import Sample, Tuning
+from entail_core.encoder.spec import Sample, Tuning
 from entail_core.evaluation.folds import k_folds
 from entail_core.methods.base import Training
 from entail_core.methods.sampled_pairs import SampledPairs
-from entail_core.signals.base import Sheet
+from entail_core.signals.base import CaseFeatures
 
 TUNING = Tuning(epochs=1, max_pairs=640, batch_size=16, learning_rate=5e-5)
 
@@ -31,7 +31,7 @@ def main(data: Path, splits: tuple[int, ...]) -> None:
     fold = k_folds(cases, 5)[0]
     recipe = SampledPairs(Checkpoint.find(MINILM), TUNING, "paragraph")
     taught, held_out = (
-        recipe.lesson(Training([Sheet(cases[index]) for index in part])) for part in (fold.core, fold.held_out)
+        recipe.lesson(Training([CaseFeatures(cases[index]) for index in part])) for part in (fold.core, fold.held_out)
     )
     lesson = replace(taught, held_out=Sample(), truncates=True)
     pairs = [(each.fragment, each.text) for each in held_out.taught.examples]

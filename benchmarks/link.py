@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 from benchmarks.pinpoints import TRACKS, data_argument, read_split
 from benchmarks.timing import timed
 from entail_core import Case, load_model
+from entail_core.checks.verdict import Status, judge
 from entail_core.corpus.index import Index
+from entail_core.corpus.link_cases import UseInContext
 from entail_core.law.uses import Use
-from entail_core.linking.cases import as_case
-from entail_core.linking.verdict import Status, judge
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 
 FIRST_TEST_YEAR = 2020
 
@@ -63,7 +63,7 @@ def linking(data: Path, scratch: Path) -> None:
         use = Use(link["citing_paragraph"], link["fragment"], link["cited"], (), ())
         citing, cited = decisions[link["citing"]], decisions[link["cited"]]
         decision, target = (index.texts.read(each.standing.digest) for each in (citing, cited))
-        return as_case("", use, citing, decision, cited, target)
+        return UseInContext(use, citing, decision).as_case("", cited, target)
 
     generator = random.Random(0)
     tried, caught = Counter[str](), Counter[str]()

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 from benchmarks.pinpoints import data_argument, read_split
-from entail_core.evaluation.stored import load_systems
 from entail_core.formats.submission import format_fields
 from entail_core.formats.table_case import as_row
+from entail_core.runs.systems import load_systems
 
 HERE = Path(__file__).parent
 MAX_PARAGRAPHS = 60

@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.timing import header, row
-from entail_core.decisions import Published
+from entail_core.law.decision import Published
 from entail_core.law.footnotes import lift_notes
 from entail_core.law.uses import find_uses
 

@@ -8,13 +8,13 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
-from entail_core.encoder.lesson import Lesson
+from entail_core.encoder.spec import FineTuneSpec
 
 
 class PlainTraining:
     """The lesson's own pairs, loss and schedule, for a model with one output."""
 
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, lesson: FineTuneSpec) -> None:
         self.lesson = lesson
         self.tokenizer = AutoTokenizer.from_pretrained(lesson.checkpoint.folder)
         self.model = AutoModelForSequenceClassification.from_pretrained(lesson.checkpoint.folder)

@@ -14,9 +14,9 @@ from entail_core.encoder.inference import load
 from entail_core.encoder.model_files import DELTA_FILE
 from entail_core.evaluation.folds import all_for_training
 from entail_core.methods.cascade import Cascade
-from entail_core.methods.catalog import make_method
+from entail_core.methods.registry import make_method
 from entail_core.methods.training import training_for
-from entail_core.signals.base import Sheet
+from entail_core.signals.base import CaseFeatures
 from entail_core.signals.cross_encoder import CrossEncoder
 
 METHOD = "default:history=false,lexicon=false,margin=2"
@@ -36,7 +36,7 @@ def main(data: Path, trained: Path | None) -> None:
         write_delta(before, after, SHIPPED / DELTA_FILE)
     method = make_method(METHOD).model_copy(update={"name": "default"})
     encoders = dict.fromkeys(method.recipes(), Checkpoint.from_hub(base.name, base.revision, has_shipped_delta=True))
-    training = training_for([Sheet(case) for case in cases], all_for_training(cases, True), encoders)
+    training = training_for([CaseFeatures(case) for case in cases], all_for_training(cases, True), encoders)
     method.fit(training).save(SHIPPED, overwrite=True, copy_hub_models=False)
     click.echo(f"Fitted {len(cases):,} cases into {SHIPPED}")
 

@@ -20,7 +20,7 @@ from benchmarks.pinpoints import TRACKS, data_argument, read_split, unshared
 from benchmarks.timing import header, row
 from entail_core import Case
 from entail_core.formats.table_case import CASE_SCHEMA, as_row
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 _API = "import sys, entail_core as e; e.load_model().score(e.read_cases(sys.argv[1]))"
 _CASES, _TRAINING_CASES, _NEW_DECISIONS = (1, 950, 9_500), (20, 181, 1_810), (1, 10, 100)

@@ -8,13 +8,13 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from entail_core.cases import Case as Case
     from entail_core.cases import make_case as make_case
-    from entail_core.encoder.lesson import Tuning as Tuning
+    from entail_core.encoder.spec import Tuning as Tuning
     from entail_core.errors import EntailError as EntailError
     from entail_core.evaluation.metrics import measure as measure
     from entail_core.formats.inputs import read_cases as read_cases
+    from entail_core.methods.model import Model as Model
     from entail_core.methods.ready import load_model as load_model
     from entail_core.methods.training import train as train
-    from entail_core.model import Model as Model
 
 # Imported on first use, so that `entail --help` loads no numerical library.
 _MODULE_OF = {
@@ -24,9 +24,9 @@ _MODULE_OF = {
     "measure": "evaluation.metrics",
     "read_cases": "formats.inputs",
     "load_model": "methods.ready",
-    "Model": "model",
+    "Model": "methods.model",
     "train": "methods.training",
-    "Tuning": "encoder.lesson",
+    "Tuning": "encoder.spec",
 }
 
 

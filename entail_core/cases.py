@@ -1,5 +1,6 @@
 """The record that flows through every stage: a fragment and the paragraphs that may support it."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from entail_core import limits
-from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.limits import require_within
-from entail_core.text import clean, clean_paragraph
+from entail_core.storage.digest import digest
+from entail_core.text.cleaning import clean, clean_paragraph
 
 _NUMBER = re.compile(r"(\d{1,18})")
 _CONTEXT_CHARACTERS = 6_000
@@ -67,6 +68,11 @@ class Rejected:
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def format_rejected(rejected: Iterable[Rejected]) -> bytes:
+    """The content of rejected.jsonl."""
+    return "".join(json.dumps(item.as_json()) + "\n" for item in rejected).encode()
 
 
 def make_case(

@@ -17,6 +17,10 @@ class ModelError(EntailError):
     """A model cannot be had, loaded or trusted."""
 
 
+class PluginError(EntailError):
+    """A signal, method or reader from another package is missing or broken."""
+
+
 class OutputError(EntailError):
     """A result cannot be written or read without loss."""
 

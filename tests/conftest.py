@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -19,6 +20,22 @@ os.environ.update(STORE_SETTINGS)  # No test reaches a developer's own store.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"local_ray", "cluster", "store", "browser"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
+@pytest.fixture(scope="session")
+def example_plugin(tmp_path_factory):
+    """A folder that pip has installed examples/plugin into."""
+    site = tmp_path_factory.mktemp("site")
+    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
+    source = Path(__file__).parents[1] / "examples/plugin"
+    subprocess.check_call([sys.executable, "-m", "pip", "install", *offline, "--target", site, source])
+    return site
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +65,7 @@ def store(tmp_path_factory):
 @pytest.fixture(scope="module")
 def local_ray():
     """One embedded Ray for a module's jobs, with room for two of anything."""
-    from entail_core.pipelines.session import ray_session
+    from entail_core.pipelines.engine.session import ray_session
 
     with ray_session(cpus=2):
         yield

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from pyarrow import fs
 
-from entail_core.pipelines.session import PRIVATE_SETTINGS, private_home
+from entail_core.pipelines.engine.session import PRIVATE_SETTINGS, private_home
 
 ROOT = Path(__file__).parent.parent
 RAY = Path(sys.executable).with_name("ray")

@@ -4,8 +4,8 @@ import time
 import pytest
 
 from entail_core import EntailError
-from entail_core.locking import leased
-from entail_core.storage import Location
+from entail_core.storage.location import Location
+from entail_core.storage.locking import leased
 
 
 def test_a_lease_keeps_others_out_for_as_long_as_it_is_renewed(tmp_path):

@@ -120,7 +120,9 @@ def test_a_model_is_replaced_only_when_asked_and_leaves_nothing_behind(default_m
     ("change", "message"),
     [
         ({"format_version": 99}, "format version 99: upgrade"),
-        ({"signals": [{"kind": "eval"}]}, "damaged"),
+        ({"signals": [{"kind": "os:system"}]}, "no installed package has a signal of the kind 'os:system'"),
+        ({"signals": [{"kind": "bm25", "odd": 1}]}, "damaged"),
+        ({"signals": ["bm25"]}, "damaged"),
         ({"score_column": "other"}, "no signal gives the column other"),
         ({"signals": [{"kind": "cross_encoder", "checkpoint": {"folder": "../x"}}]}, "not a name inside"),
     ],

@@ -8,7 +8,7 @@ import pytest
 
 from entail_core import load_model
 from entail_core.cli.crossval import crossval
-from entail_core.methods.catalog import method_class
+from entail_core.methods.registry import method_class
 from tests.invented import example_cases
 
 ROOT = Path(__file__).parent.parent

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from entail_core import EntailError
-from entail_core.run_folder import RunFolder
+from entail_core.runs.run_folder import RunFolder
 
 
 def finish(folder, setting, files, overwrite=False):

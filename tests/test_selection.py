@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entail_core.evaluation.metrics import Counts
-from entail_core.selection import SimilarityAndBert, Threshold, ranks
+from entail_core.methods.selection import SimilarityAndBert, Threshold, ranks
 
 
 def test_ties_go_to_the_earlier_paragraph():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entail_core.text import clean, clean_paragraph
+from entail_core.text.cleaning import clean, clean_paragraph
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ def load_campaign(ctx: click.Context, parameter: click.Parameter, path: str | No
     import tomllib
 
     from entail_core.formats.decoding import read_text
-    from entail_core.storage import Location
+    from entail_core.storage.location import Location
 
     file = Location.of(path)
     try:

@@ -10,7 +10,7 @@ from entail_core.cli import options, training_options
 from entail_core.cli.campaign_file import load_campaign
 from entail_core.cli.figures import show_figures
 from entail_core.cli.terminal import progress_bar, report_run_rejected, say
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
     from entail_core.cases import Case
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.cases
-@options.out
+@options.out()
 @click.option(
     "--campaign",
     type=options.PATH,
@@ -80,11 +80,11 @@ def crossval(
         raise click.UsageError("give only one of --folds, --test-from and --splits")
     training_options.require_taker(methods, bool(encoders))
     with progress_bar() as progress:
-        from entail_core.encoder.lesson import Tuning
+        from entail_core.encoder.spec import Tuning
         from entail_core.formats.inputs import open_source
-        from entail_core.methods.catalog import make_campaign
+        from entail_core.methods.registry import make_campaign
         from entail_core.pipelines.crossval import crossval as job
-        from entail_core.run_folder import COMPARISONS, METRICS
+        from entail_core.storage.output_names import COMPARISONS, METRICS
 
         progress("Reading cases", 0, None)
         source = open_source(cases, labels)

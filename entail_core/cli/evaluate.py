@@ -32,8 +32,8 @@ def evaluate(runs: tuple[str, ...], labels: str | None, as_json: bool, trec: str
     RUNS are folders from `score` or `crossval`, or COLIEE submission files.
     """
     from entail_core.evaluation.statistics import compare_all, summarise
-    from entail_core.evaluation.stored import load_systems, only_labelled
     from entail_core.formats.inputs import open_labels
+    from entail_core.runs.systems import load_systems, only_labelled
 
     systems = load_systems(runs, open_labels(labels))
     if trec:
@@ -51,7 +51,7 @@ def evaluate(runs: tuple[str, ...], labels: str | None, as_json: bool, trec: str
 
 def _export(systems: "Systems", folder: str) -> None:
     from entail_core.formats.trec import format_qrels, format_run, run_tag
-    from entail_core.storage import Location
+    from entail_core.storage.location import Location
 
     ranked = {name: own for name, own in systems.items() if own[0].ranking}
     files = {f"{run_tag(name)}.run": format_run(own, run_tag(name)) for name, own in ranked.items()}

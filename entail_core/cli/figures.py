@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from entail_core.cli.terminal import say
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
-    from entail_core.run_folder import RunFolder
+    from entail_core.runs.output_folder import OutputFolder
 
 
-def show_selection(run: "RunFolder", submission: str | None) -> None:
+def show_selection(run: "OutputFolder", submission: str | None) -> None:
     """Also writes the submission file, where a tag is given."""
-    from entail_core.formats.submission import add_submission
-    from entail_core.run_folder import METRICS
+    from entail_core.runs.submission import add_submission
+    from entail_core.storage.output_names import METRICS
 
     file = submission and add_submission(run, submission)
     counts = run.record["counts"]

@@ -6,10 +6,10 @@ import click
 
 from entail_core.cli import options
 from entail_core.cli.terminal import EXIT_SET_ASIDE, describe, progress_bar, report_rejected, say
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
-    from entail_core.run_folder import RunFolder
+    from entail_core.runs.output_folder import OutputFolder
 
 _EVENTS_SHOWN = 20
 
@@ -24,13 +24,7 @@ _EVENTS_SHOWN = 20
     metavar="CORPUS",
     help="The decisions to cite. Repeatable.",
 )
-@click.option(
-    "--out",
-    required=True,
-    type=options.PATH,
-    metavar="DIR",
-    help="Where the links and the index are kept, night after night.",
-)
+@options.out("Where the links and the index are kept, night after night.")
 @options.model
 @options.depth
 @click.option("--withdraw", multiple=True, metavar="CITATION", help="Remove this decision and keep it out. Repeatable.")
@@ -68,10 +62,10 @@ def link(
     Run it again with the same --out: it works only on what is new or changed.
     """
     with progress_bar() as progress:
+        from entail_core.checks.verdict import Status
         from entail_core.corpus.requests import Requests
-        from entail_core.linking.verdict import Status
         from entail_core.pipelines.link import link as job
-        from entail_core.run_folder import LINKS, REJECTED
+        from entail_core.storage.output_names import LINKS, REJECTED
 
         run = job(
             new,
@@ -99,10 +93,10 @@ def link(
     report_rejected(reasons, run.location / REJECTED, status=0 if exit_zero else EXIT_SET_ASIDE)
 
 
-def _show_ledger(run: "RunFolder") -> None:
+def _show_ledger(run: "OutputFolder") -> None:
     """All of tonight's runs. What changes a known decision comes first, as a long night is cut short."""
     from entail_core.corpus.ledger import Action, Ledger
-    from entail_core.run_folder import LEDGER
+    from entail_core.storage.output_names import LEDGER
 
     ledger, night, counts = Ledger(run.location / LEDGER), run.record["night_name"], run.record["ledger"]
     if not counts:

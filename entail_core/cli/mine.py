@@ -4,18 +4,12 @@ import click
 
 from entail_core.cli import options
 from entail_core.cli.terminal import progress_bar, report_run_rejected, say
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 
 @click.command()
 @click.argument("corpus", type=options.PATH, nargs=-1, required=True)
-@click.option(
-    "--out",
-    required=True,
-    type=options.PATH,
-    metavar="DIR",
-    help="Where the cases go. Give this folder to train or crossval.",
-)
+@options.out("Where the cases go. Give this folder to train or crossval.")
 @click.option("--until", type=int, metavar="YEAR", help="Use only decisions of this year and earlier.")
 @options.overwrite
 def mine(corpus: tuple[str, ...], out: str, until: int | None, overwrite: bool) -> None:

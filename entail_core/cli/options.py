@@ -44,7 +44,10 @@ def _finite(ctx: click.Context, parameter: click.Parameter, value: float | None)
     return value
 
 
-out = click.option("--out", required=True, type=PATH, metavar="DIR", help="Where the result goes.")
+def out(help_text: str = "Where the result goes.", metavar: str = "DIR") -> Callable[[F], F]:
+    return click.option("--out", required=True, type=PATH, metavar=metavar, help=help_text)
+
+
 submission = click.option(
     "--submission", metavar="TAG", callback=_tag, help="Also write COLIEE's submission file, with this tag."
 )

@@ -7,12 +7,12 @@ import click
 from entail_core.cli import options
 from entail_core.cli.figures import show_selection
 from entail_core.cli.terminal import progress_bar, report_run_rejected, say
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 
 @click.command()
 @options.cases
-@options.out
+@options.out()
 @options.model
 @options.depth
 @options.rule
@@ -39,7 +39,7 @@ def score(
         from entail_core.formats.inputs import open_source
         from entail_core.methods.ready import load_model
         from entail_core.pipelines.score import score as score_job
-        from entail_core.storage import without_secrets
+        from entail_core.storage.location import without_secrets
 
         progress("Listing cases", 0, None)
         source = open_source(cases, labels)

@@ -11,7 +11,7 @@ from entail_core.cli.terminal import say
 
 @click.command()
 @click.argument("run", type=options.PATH)
-@options.out
+@options.out()
 @options.rule
 @options.submission
 @options.overwrite
@@ -22,10 +22,11 @@ def select(run: str, out: str, submission: str | None, overwrite: bool, **choice
     """
     if not options.given(choices):
         raise click.UsageError("give a rule: --top, --threshold, --margin or --at-least")
-    from entail_core.evaluation.reselect import reselect
-    from entail_core.run_folder import COMPARISONS, METRICS, RunFolder
+    from entail_core.runs.output_folder import OutputFolder
+    from entail_core.runs.reselect import reselect
+    from entail_core.storage.output_names import COMPARISONS, METRICS
 
-    if submission and RunFolder(run).record.get("job") == "crossval":
+    if submission and OutputFolder(run).record.get("job") == "crossval":
         raise click.UsageError("a campaign has several systems, so --submission needs a run from `score`")
     result = reselect(run, out, options.given(choices), overwrite)
     if result.record["job"] == "crossval":

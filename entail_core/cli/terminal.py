@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
-    from entail_core.run_folder import RunFolder
+    from entail_core.runs.output_folder import OutputFolder
 
 EXIT_SET_ASIDE = 3
 _REASONS_SHOWN = 3
@@ -49,8 +49,8 @@ def report_rejected(reasons: Sequence[str], file: object, status: int = EXIT_SET
         sys.exit(status)
 
 
-def report_run_rejected(run: "RunFolder") -> None:
-    from entail_core.run_folder import REJECTED
+def report_run_rejected(run: "OutputFolder") -> None:
+    from entail_core.storage.output_names import REJECTED
 
     file = run.location / REJECTED
     report_rejected([describe(**json.loads(line)) for line in file.read().splitlines()], file)

@@ -6,12 +6,12 @@ import click
 
 from entail_core.cli import options, training_options
 from entail_core.cli.terminal import describe, progress_bar, report_rejected, say
-from entail_core.plural import counted
+from entail_core.text.plural import counted
 
 
 @click.command()
 @options.cases
-@click.option("--out", required=True, type=options.PATH, metavar="MODEL", help="The model folder to write.")
+@options.out("The model folder to write.", "MODEL")
 @click.option(
     "--method",
     default="default",
@@ -42,11 +42,11 @@ def train(
     """
     training_options.require_taker((method,), encoder is not None)
     with progress_bar() as progress:
-        from entail_core.encoder.lesson import Tuning
+        from entail_core.encoder.spec import Tuning
         from entail_core.formats.inputs import open_source
-        from entail_core.methods.catalog import make_method
+        from entail_core.methods.registry import make_method
         from entail_core.pipelines import train as job
-        from entail_core.storage import Location
+        from entail_core.storage.location import Location
 
         progress("Reading cases", 0, None)
         source = open_source(cases, labels)

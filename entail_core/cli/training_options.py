@@ -4,23 +4,24 @@ from typing import Any
 
 import click
 
+from entail_core import entry_points
 from entail_core.cli.options import together
 from entail_core.errors import SettingError
 
 METHOD_NAMES = "default bm25 ua ua-mwt ua-np ua-embedding ua-bert ttcl-128 ttcl-256 ttcl-512 ttcl-vote ttcl-svm".split()
-"""Repeated from the catalog, which is too slow to import for --help."""
-METHOD_HELP = f"{', '.join(METHOD_NAMES)}. Options follow a colon, as in default:depth=20 or ua:threshold=0.25."
+"""Repeated from the registry, which is too slow to import for --help."""
+METHOD_HELP = f"{', '.join(METHOD_NAMES)}, or a plugin's. Options follow a colon, as in default:depth=20."
 _COUNT = click.IntRange(min=1)
 
 
 def complete_method(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    return [name for name in METHOD_NAMES if name.startswith(typed)]
+    return [name for name in (*METHOD_NAMES, *entry_points.offered("methods")) if name.startswith(typed)]
 
 
 def known_methods(ctx: click.Context, parameter: click.Parameter, value: Any) -> Any:
-    if ctx.resilient_parsing:  # A shell is completing, and must not wait for the catalog.
+    if ctx.resilient_parsing:  # A shell is completing, and must not wait for the registry.
         return value
-    from entail_core.methods.catalog import method_class
+    from entail_core.methods.registry import method_class
 
     try:
         for spec in [value] if isinstance(value, str) else value:
@@ -48,7 +49,7 @@ tuning = together(
 
 
 def require_taker(methods: tuple[str, ...], encoder_given: bool) -> None:
-    from entail_core.methods.catalog import method_class
+    from entail_core.methods.registry import method_class
 
     if encoder_given and not any(method_class(spec).default_encoder for spec in methods):
         raise click.UsageError(f"--encoder has no effect on {', '.join(methods)}")

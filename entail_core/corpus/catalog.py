@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 
 from entail_core.corpus.keyvalues import KeyValues, Table
 from entail_core.corpus.records import Conflict, Listing, Problems, Reading, Sighting, Version, conceal
-from entail_core.decisions import citation_keys
-from entail_core.digest import digest
+from entail_core.law.decision import citation_keys
 from entail_core.law.references import is_docket, names_one_decision, same_decision
+from entail_core.storage.digest import digest
 
 _MOST_SHARERS = 20
 """A key or a wording that more decisions share than this identifies none of them."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from entail_core.corpus.records import Listing, Version, conceal
 from entail_core.corpus.texts import Texts
-from entail_core.decisions import Decision
-from entail_core.digest import digest
+from entail_core.law.decision import Decision
 from entail_core.law.references import NEUTRAL, find_references, is_case_number, is_docket
-from entail_core.signals.vocabulary import STOP_WORDS
-from entail_core.text import clean_paragraph
+from entail_core.storage.digest import digest
+from entail_core.text.cleaning import clean_paragraph
+from entail_core.text.vocabulary import STOP_WORDS
 
 _WORD = re.compile(r"\w+")
 _LEAST_OVERLAP = 0.5

@@ -13,9 +13,9 @@ from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Action
 from entail_core.corpus.listings import save
 from entail_core.corpus.records import Arrival, Listing, Problems, Reading, Sighting, Version, conceal
-from entail_core.decisions import citation_keys, real_citations
-from entail_core.digest import digest
 from entail_core.errors import OutputError
+from entail_core.law.decision import citation_keys, real_citations
+from entail_core.storage.digest import digest
 
 BASIS = "format 1"
 

@@ -12,9 +12,9 @@ from entail_core.corpus.keyvalues import KeyValues, Segment, as_json
 from entail_core.corpus.ledger import Action, Event
 from entail_core.corpus.records import Listing, Problems, Version
 from entail_core.corpus.texts import Texts, read_compressed, write_compressed
-from entail_core.decisions import Decision
 from entail_core.errors import OutputError
-from entail_core.storage import Location
+from entail_core.law.decision import Decision
+from entail_core.storage.location import Location
 
 FORMAT_VERSION = 2
 

@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from entail_core.errors import OutputError
-from entail_core.run_folder import read_parquet
-from entail_core.storage import Location
+from entail_core.storage.location import Location
+from entail_core.storage.serialization import read_parquet
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from itertools import groupby
 
-from entail_core.digest import digest
-from entail_core.storage import Location
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location
 
 
 class Action(StrEnum):

@@ -7,8 +7,8 @@ from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Action, erased
 from entail_core.corpus.naming import with_a_name
 from entail_core.corpus.records import Listing, Version
-from entail_core.digest import digest
 from entail_core.law.references import names_one_decision
+from entail_core.storage.digest import digest
 
 
 def save(index: Index, listing: Listing, why: str = "") -> Listing:

@@ -7,8 +7,8 @@ from itertools import count
 from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Action
 from entail_core.corpus.records import Listing, conceal
-from entail_core.decisions import citation_keys
-from entail_core.digest import digest
+from entail_core.law.decision import citation_keys
+from entail_core.storage.digest import digest
 
 
 def with_a_name(index: Index, listing: Listing, before: Listing | None) -> Listing:

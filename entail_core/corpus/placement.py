@@ -19,7 +19,7 @@ from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Action
 from entail_core.corpus.listings import join, save
 from entail_core.corpus.records import Arrival, Conflict, Listing, Sighting, Version
-from entail_core.digest import digest
+from entail_core.storage.digest import digest
 
 
 class Placement:

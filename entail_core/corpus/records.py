@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from entail_core.cases import Rejected
-from entail_core.digest import digest
 from entail_core.law.head import Kind
 from entail_core.law.references import NEUTRAL, names_one_decision
+from entail_core.storage.digest import digest
 
 
 @dataclass(frozen=True)

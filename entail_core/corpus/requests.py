@@ -7,9 +7,9 @@ from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Action
 from entail_core.corpus.listings import save, withdraw
 from entail_core.corpus.records import Listing, Version
-from entail_core.decisions import citation_keys
-from entail_core.digest import digest
 from entail_core.errors import InputError
+from entail_core.law.decision import citation_keys
+from entail_core.storage.digest import digest
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from entail_core.corpus.keyvalues import damaged
-from entail_core.decisions import Decision
-from entail_core.digest import digest
-from entail_core.storage import Location
+from entail_core.law.decision import Decision
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,17 @@ from dataclasses import replace
 from entail_core.cases import Rejected
 from entail_core.corpus import format_1
 from entail_core.corpus.index import Backlog, Index
-from entail_core.corpus.intake import Intake, Taken, Unread
+from entail_core.corpus.intake import Intake, ParsedDecision, PendingFile
 from entail_core.corpus.ledger import Ledger
 from entail_core.corpus.placement import Placement
 from entail_core.corpus.records import Arrival, Problems, Reading
 from entail_core.corpus.requests import Requests, prefer_text, reinstate_decision, undo_replacement, withdraw_decision
-from entail_core.decisions import READER_VERSION
-from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.decisions.files import DecisionFile
-from entail_core.storage import Location
+from entail_core.formats.decisions.readers import plugin_for
+from entail_core.law.decision import READER_VERSION
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location
 
 
 class Update:
@@ -41,18 +42,17 @@ class Update:
             format_1.migrate(index, index.format_1)
         for citation in self._requests.reinstate:
             reinstate_decision(index, citation)
-        self._basis = digest(READER_VERSION, index.state.reinstatements)[:8]
         self._problems = dict(self._catalog.problems.items())
         is_new = {str(file.node): False for file in corpus} | {str(file.node): True for file in new}
         self._given = {_key(file.node, is_new[str(file.node)]): file for file in (*corpus, *new)}
         self.unread = []
         for key, file in self._given.items():
             stamp, basis = self._catalog.readings.get(key) or ("", "")
-            if (stamp, basis) != (file.stamp, self._basis) or (retry_all and key in self._problems):
-                self.unread.append(Unread(file, key, is_new[str(file.node)], basis != self._basis))
+            if (stamp, basis) != (file.stamp, self._basis(file)) or (retry_all and key in self._problems):
+                self.unread.append(PendingFile(file, key, is_new[str(file.node)], basis != self._basis(file)))
         self._texts_met: set[str] = set()
 
-    def apply(self, results: Sequence[Sequence[Taken]]) -> None:
+    def apply(self, results: Sequence[Sequence[ParsedDecision]]) -> None:
         """`results` has what the intake took from each unread file, in order of rows."""
         conflicts = dict(self._catalog.conflicts.items())
         arrivals: list[Arrival] = []
@@ -113,7 +113,13 @@ class Update:
         for problems in self.index.state.unlinked.values():
             yield from problems.rejected
 
-    def _arrivals(self, unread: Unread, taken: Sequence[Taken], before: Sequence[str]) -> Iterator[Arrival]:
+    def _basis(self, file: DecisionFile) -> str:
+        """When this changes, the file is read from scratch."""
+        return digest(READER_VERSION, plugin_for(file.entry.name), self.index.state.reinstatements)[:8]
+
+    def _arrivals(
+        self, unread: PendingFile, taken: Sequence[ParsedDecision], before: Sequence[str]
+    ) -> Iterator[Arrival]:
         held = set(before)
         is_as_format_1_left_it = self._catalog.readings.get(unread.key) == (unread.file.stamp, format_1.BASIS)
         for version in (each.version for each in taken if each.version):
@@ -122,7 +128,7 @@ class Update:
                 version = replace(version, sources=tuple(dict.fromkeys((*version.sources, *before))))
             yield Arrival(version, unread.is_new, unread.file.modified, not held.isdisjoint(version.sources))
 
-    def _record(self, unread: Unread, taken: Sequence[Taken], before: Sequence[str]) -> list[str]:
+    def _record(self, unread: PendingFile, taken: Sequence[ParsedDecision], before: Sequence[str]) -> list[str]:
         """Returns the sources that the file has ceased to hold."""
         rejected = list(dict.fromkeys(each.rejected for each in taken if each.rejected))
         failures = {each.rejected for each in taken if each.is_failure}
@@ -133,10 +139,12 @@ class Update:
         self._catalog.problems.put(unread.key, Problems(rejected, bool(failures)) if rejected else None)
         sources = [each.source for each in taken if each.source]
         if failures:  # What could not be read may still be there.
-            self._catalog.readings.put(unread.key, Reading("", "" if unread.is_from_scratch else self._basis))
+            self._catalog.readings.put(
+                unread.key, Reading("", "" if unread.is_from_scratch else self._basis(unread.file))
+            )
             self._catalog.contents.put(unread.key, list(dict.fromkeys([*before, *sources])))
             return []
-        self._catalog.readings.put(unread.key, Reading(unread.file.stamp, self._basis))
+        self._catalog.readings.put(unread.key, Reading(unread.file.stamp, self._basis(unread.file)))
         self._catalog.contents.put(unread.key, sources)
         present = {*sources, *(source for each in taken if each.version for source in each.version.sources)}
         return [source for source in before if source not in present]

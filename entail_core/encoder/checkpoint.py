@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from entail_core.digest import digest
 from entail_core.encoder.model_files import DELTA_FILE, ModelFiles
 from entail_core.errors import ModelError, first_line
-from entail_core.storage import Location, PathLike
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location, PathLike
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 # Pickled weights and Python files are never fetched or copied.

@@ -16,10 +16,10 @@ from torch.nn import functional
 
 from entail_core.encoder.hardware import Budget, best_dtype, token_budget
 from entail_core.encoder.inference import load, log_odds
-from entail_core.encoder.lesson import HISTORY_FILE, Lesson, Sample
+from entail_core.encoder.spec import HISTORY_FILE, FineTuneSpec, Sample
 from entail_core.encoder.tokens import Tokens
 from entail_core.errors import ModelError
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 
 _WARM_UP_SHARE = 0.1
 _WEIGHT_DECAY = 0.01
@@ -46,7 +46,7 @@ class _List(NamedTuple):
 class Trainer:
     """A step's batch and dropout depend only on the seed and the step, so a resumed run ends as an unbroken one."""
 
-    def __init__(self, lesson: Lesson, device: torch.device) -> None:
+    def __init__(self, lesson: FineTuneSpec, device: torch.device) -> None:
         self.lesson = lesson
         torch.manual_seed(lesson.tuning.seed)  # A new head must start the same on every worker.
         self.tokenizer, self.network = load(lesson.checkpoint, "classifier", device)

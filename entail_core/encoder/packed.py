@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from entail_core.encoder.attention import Layout, slot_size
 from entail_core.encoder.dropout import Dropout
-from entail_core.encoder.hardware import has_onednn
+from entail_core.encoder.hardware import best_dtype, has_onednn
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head, Network
 from entail_core.encoder.projections import Int8Projection, OneDnnProjection, Projection
@@ -101,6 +101,8 @@ class PackedBert(Network):
     def tune_for_inference(self, sample: Sequence[Tokens]) -> None:
         if self.device.type != "cpu" or not has_onednn():
             return
+        if next(self.parameters()).dtype not in (torch.float32, best_dtype(self.device)):
+            return  # oneDNN refuses a precision that the CPU only emulates.
         # The last layer's own projections see too few tokens to gain, or to be measured.
         normed = [layer.attention for layer in self.layers] + [layer.widen for layer in self.layers[:-1]]
         seen: dict[nn.Module, Tensor] = {}

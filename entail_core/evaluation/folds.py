@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from entail_core.cases import Case, id_key
-from entail_core.digest import digest
 from entail_core.errors import SettingError
+from entail_core.storage.digest import digest
 
 DEVELOPMENT_SHARE = 0.1
 TRAIN, DEVELOPMENT = "train", "development"

@@ -12,7 +12,6 @@ import numpy as np
 
 from entail_core.evaluation.metrics import Counts
 from entail_core.evaluation.outcomes import Outcome, Systems
-from entail_core.run_folder import COMPARISONS, METRICS, to_json
 
 RESAMPLES = 5_000
 RECALL_DEPTHS = (1, 3, 5, 10, 20)
@@ -21,11 +20,6 @@ _RESAMPLES_AT_A_TIME = 100
 
 def total_counts(outcomes: Sequence[Outcome]) -> Counts:
     return sum((outcome.counts for outcome in outcomes if outcome.entailing is not None), Counts())
-
-
-def campaign_files(systems: Systems) -> dict[str, bytes]:
-    metrics = {name: summarise(outcomes) for name, outcomes in systems.items()}
-    return {METRICS: to_json(metrics), COMPARISONS: to_json(compare_all(systems))}
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import IO
 
 from entail_core import limits
 from entail_core.errors import InputError, ReadError, first_line
-from entail_core.storage import Entry, Location
+from entail_core.storage.location import Entry, Location
 
 READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 """What reading a damaged or vanished file raises, in a folder or in a zip."""
@@ -74,7 +74,7 @@ def visible(folder: Node) -> list[Entry]:
     )
 
 
-def read_files(folder: Node, names: Sequence[str]) -> tuple[tuple[str, bytes], ...]:
+def read_many(folder: Node, names: Sequence[str]) -> tuple[tuple[str, bytes], ...]:
     if isinstance(folder, Zipped) or folder.uri is None:
         return tuple((name, (folder / name).read()) for name in names)
     with ThreadPoolExecutor(16) as threads:  # They hide an object store's latency.

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from entail_core.cases import Rejected, id_key
-from entail_core.digest import digest
 from entail_core.errors import InputError, first_line
 from entail_core.formats.archive import READ_ERRORS, Node, visible
 from entail_core.formats.coliee_case import ANSWERS, FRAGMENT, CaseFolder
@@ -16,8 +15,9 @@ from entail_core.formats.coliee_labels import find_labels, is_a_label_file, read
 from entail_core.formats.labels import Labels
 from entail_core.formats.shards import Shard, Source, pack
 from entail_core.formats.walk import walk
-from entail_core.storage import Location
-from entail_core.text import clean
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location
+from entail_core.text.cleaning import clean
 
 MAX_DEPTH = 3
 """How many folders may lie between the given one and a set."""

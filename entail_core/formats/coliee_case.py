@@ -7,15 +7,15 @@ from functools import lru_cache
 from typing import Any
 
 from entail_core.cases import Case, as_context, bare_id, id_key, make_case
-from entail_core.digest import digest
 from entail_core.errors import InputError
-from entail_core.formats.archive import Node, read_files, visible
+from entail_core.formats.archive import Node, read_many, visible
 from entail_core.formats.decoding import decode
 from entail_core.formats.labels import Names, parse_names
 from entail_core.formats.walk import Found, walk
 from entail_core.limits import DECISION_PARAGRAPHS, FILE_BYTES, require_within
-from entail_core.storage import Entry
-from entail_core.text import clean
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Entry
+from entail_core.text.cleaning import clean
 
 FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS = (
     "entailed_fragment.txt",
@@ -105,7 +105,7 @@ class CaseFolder:
         folder = self.folder / self.files[PARAGRAPHS].name
         require_within(DECISION_PARAGRAPHS, self.pair_count, "paragraphs", f"case {self.case_id}")
         require_within(FILE_BYTES, self.paragraph_bytes, "bytes", folder)
-        return _decoded(read_files(folder, self.paragraph_files.split("/")))
+        return _decoded(read_many(folder, self.paragraph_files.split("/")))
 
 
 def _read(folder: Node, entry: Entry) -> bytes:

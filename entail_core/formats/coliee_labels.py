@@ -8,7 +8,7 @@ from entail_core.errors import InputError
 from entail_core.formats.archive import READ_ERRORS, Node, Zipped, visible
 from entail_core.formats.labels import Labels, read_labels
 from entail_core.limits import FILE_BYTES
-from entail_core.storage import Entry
+from entail_core.storage.location import Entry
 
 _Keys = set[tuple[str | int, ...]]
 

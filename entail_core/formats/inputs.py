@@ -12,7 +12,7 @@ from entail_core.formats.rows import is_table
 from entail_core.formats.shards import Source, require_cases
 from entail_core.formats.tables import open_tables
 from entail_core.formats.walk import Found, is_zip, walk
-from entail_core.storage import Entry, Location, PathLike
+from entail_core.storage.location import Entry, Location, PathLike
 
 
 class Cases(list[Case]):

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from entail_core.cases import bare_id, id_key
-from entail_core.digest import digest
 from entail_core.errors import InputError, first_line
 from entail_core.formats.archive import Node
 from entail_core.formats.decoding import read_text
+from entail_core.storage.digest import digest
 
 Names = tuple[str, ...]
 

@@ -7,15 +7,15 @@ from typing import Protocol, TypeVar
 from entail_core.cases import Case, Rejected
 from entail_core.errors import InputError, first_line
 from entail_core.formats.archive import READ_ERRORS
-from entail_core.guard import Guard
-from entail_core.storage import Location
+from entail_core.storage.crash_guard import CrashGuard
+from entail_core.storage.location import Location
 
 SHARD_PAIRS = 4_000
 
 T = TypeVar("T")
 
 
-class Unread(Protocol):
+class UnreadCase(Protocol):
     """What a worker needs to read one case."""
 
     @property
@@ -31,16 +31,16 @@ class Unread(Protocol):
 class Shard:
     """The unit of work, of output files and of resuming. An input always gives the same shards."""
 
-    items: Sequence[Unread | Rejected]
+    items: Sequence[UnreadCase | Rejected]
 
-    def read(self, guard: Guard | None = None) -> tuple[list[Case], list[Rejected]]:
+    def read(self, guard: CrashGuard | None = None) -> tuple[list[Case], list[Rejected]]:
         cases, rejected = [], [item for item in self.items if isinstance(item, Rejected)]
 
-        def set_aside(item: Unread, reason: str) -> None:
+        def set_aside(item: UnreadCase, reason: str) -> None:
             rejected.append(Rejected(item.path, reason, item.case_id))
 
         unread = [item for item in self.items if not isinstance(item, Rejected)]
-        for item in (guard or Guard()).each(unread, lambda item: item.case_id, set_aside):
+        for item in (guard or CrashGuard()).each(unread, lambda item: item.case_id, set_aside):
             try:
                 cases.append(item.read())
             except (InputError, *READ_ERRORS) as error:

@@ -4,7 +4,7 @@ from entail_core.errors import InputError
 from entail_core.evaluation.folds import DEVELOPMENT, TRAIN
 from entail_core.formats.labels import as_id
 from entail_core.formats.rows import is_table, read_rows
-from entail_core.storage import Location, PathLike
+from entail_core.storage.location import Location, PathLike
 
 
 def read_splits(path: PathLike) -> dict[str, str | int]:

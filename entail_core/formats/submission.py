@@ -6,21 +6,13 @@ from collections.abc import Mapping, Sequence
 from entail_core.cases import bare_id, id_key
 from entail_core.errors import InputError, OutputError, SettingError
 from entail_core.formats.decoding import read_text
-from entail_core.run_folder import RunFolder
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 
 
 def check_tag(tag: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9]{1,12}", tag):
         raise SettingError(f"a submission tag is 1 to 12 ASCII letters and digits, not {tag!r}")
     return tag
-
-
-def add_submission(run: RunFolder, tag: str) -> Location:
-    with run.reopened():
-        parts = (part.to_pydict() for part in run.read_parts("cases", ["case_id", "selected"]))
-        answers = {case: own for part in parts for case, own in zip(part["case_id"], part["selected"], strict=True)}
-        return run.add(f"submission-{check_tag(tag)}.txt", format_submission(answers, tag))
 
 
 def format_submission(answers: Mapping[str, Sequence[str]], tag: str) -> bytes:

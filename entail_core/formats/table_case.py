@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from entail_core.cases import Case, bare_id, id_key, make_case, without_point_zero
-from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.labels import Names, as_id, parse_names
 from entail_core.formats.rows import Row, with_plain_keys
-from entail_core.text import clean
+from entail_core.storage.digest import digest
+from entail_core.text.cleaning import clean
 
 _LABEL_WORDS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 CASE_SCHEMA = pa.schema(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 from entail_core.cases import Rejected, without_point_zero
-from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.archive import Node
 from entail_core.formats.labels import Labels, as_id
@@ -14,6 +13,7 @@ from entail_core.formats.shards import Shard, Source, pack, require_cases
 from entail_core.formats.spool import Spool
 from entail_core.formats.table_case import CaseRows, missing_columns
 from entail_core.formats.walk import Found, is_zip
+from entail_core.storage.digest import digest
 
 _ROWS_TRIED = 100
 _MAX_DEPTH = 3

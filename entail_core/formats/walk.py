@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from entail_core.errors import InputError
 from entail_core.formats.archive import READ_ERRORS, Node, Zipped, as_input_error, visible
 from entail_core.formats.decoding import read_text
-from entail_core.run_folder import LOG, RECORD, written_names
-from entail_core.storage import Entry, Location
+from entail_core.storage.location import Entry, Location
+from entail_core.storage.output_names import LOG, RECORD, written_names
 
 MAX_DEPTH = 12
 _NO_INPUT = re.compile(

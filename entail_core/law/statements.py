@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from entail_core.law.citations import Found
 from entail_core.law.full_citations import Citation
 from entail_core.law.pinpoints import PINPOINT
-from entail_core.law.sentences import split_sentences
-from entail_core.signals.vocabulary import STOP_WORDS
-from entail_core.text import clean
+from entail_core.text.cleaning import clean
+from entail_core.text.sentences import split_sentences
+from entail_core.text.vocabulary import STOP_WORDS
 
 _FEWEST_TERMS = 2
 """Less substance than this is no statement."""

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from entail_core.decisions import Decision
 from entail_core.law.citations import find_citations
+from entail_core.law.decision import Decision
 from entail_core.law.footnotes import notes_in_brackets
 from entail_core.law.references import same_decision
 from entail_core.law.statements import statements

@@ -9,11 +9,11 @@ from pydantic import model_validator
 
 from entail_core.cases import Case
 from entail_core.encoder.checkpoint import Checkpoint
-from entail_core.encoder.lesson import Lesson, Tuning
-from entail_core.model import Model
-from entail_core.selection import Threshold
+from entail_core.encoder.spec import FineTuneSpec, Tuning
+from entail_core.methods.model import Model
+from entail_core.methods.selection import Threshold
 from entail_core.settings import Settings
-from entail_core.signals.base import Pairs, Sheet, Signal, chain, compute, in_batches
+from entail_core.signals.base import CaseColumns, CaseFeatures, Signal, chain, compute, in_batches
 from entail_core.signals.stored import StoredCheckpoint
 
 BERT = "google-bert/bert-base-uncased"
@@ -33,15 +33,15 @@ class Recipe(ABC):
         """For the record of a run. Its `unit` is what a pair holds."""
 
     @abstractmethod
-    def lesson(self, training: "Training") -> Lesson: ...
+    def lesson(self, training: "Training") -> FineTuneSpec: ...
 
 
 @dataclass(frozen=True)
 class Training:
     """All that a method may learn from."""
 
-    core: Sequence[Sheet]
-    development: Sequence[Sheet] = ()
+    core: Sequence[CaseFeatures]
+    development: Sequence[CaseFeatures] = ()
     """Cases that no encoder or SVM is taught, so that thresholds and grid searches can be judged on them."""
     encoders: Mapping[Recipe, Checkpoint] = field(default_factory=dict)
     """What each of the method's recipes gave."""
@@ -50,14 +50,14 @@ class Training:
     def cases(self) -> list[Case]:
         return [sheet.case for sheet in (*self.core, *self.development)]
 
-    def pairs(self, signals: Sequence[Signal]) -> list[Pairs]:
+    def pairs(self, signals: Sequence[Signal]) -> list[CaseColumns]:
         """Signals for all the cases."""
         return _computed(signals, [*self.core, *self.development])
 
-    def core_pairs(self, signals: Sequence[Signal]) -> list[Pairs]:
+    def core_pairs(self, signals: Sequence[Signal]) -> list[CaseColumns]:
         return _computed(signals, self.core)
 
-    def development_pairs(self, signals: Sequence[Signal]) -> list[Pairs]:
+    def development_pairs(self, signals: Sequence[Signal]) -> list[CaseColumns]:
         return _computed(signals, self.development)
 
 
@@ -127,7 +127,7 @@ class PaperMethod(Method):
         return Threshold.for_best_f1([each.columns[column] for each in pairs], [each.case.labels for each in pairs])
 
 
-def _computed(signals: Sequence[Signal], sheets: Sequence[Sheet]) -> list[Pairs]:
+def _computed(signals: Sequence[Signal], sheets: Sequence[CaseFeatures]) -> list[CaseColumns]:
     steps = chain(signals)
     for batch in in_batches(sorted(sheets, key=lambda sheet: sheet.case.decision_digest)):
         compute(steps, batch)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from entail_core.methods.base import Method, Training
-from entail_core.model import Model
-from entail_core.selection import Threshold
+from entail_core.methods.model import Model
+from entail_core.methods.selection import Threshold
 from entail_core.signals.base import Signal
 from entail_core.signals.bm25 import Bm25
 

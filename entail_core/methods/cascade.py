@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from entail_core.encoder.lesson import Example, Lesson, Sample, Tuning
+from entail_core.encoder.spec import Example, FineTuneSpec, Sample, Tuning
 from entail_core.methods.base import Method, Recipe, Training
-from entail_core.model import Model
-from entail_core.selection import Threshold
-from entail_core.signals.base import Pairs, Sheet, Signal
+from entail_core.methods.model import Model
+from entail_core.methods.selection import Threshold
+from entail_core.signals.base import CaseColumns, CaseFeatures, Signal, chain
 from entail_core.signals.bm25 import Bm25
 from entail_core.signals.context import Context
 from entail_core.signals.cross_encoder import CrossEncoder
@@ -21,6 +21,7 @@ from entail_core.signals.lexicon import Lexicon
 from entail_core.signals.overlap import Overlap
 from entail_core.signals.profile import Profile
 from entail_core.signals.ranker import Ranker
+from entail_core.signals.registry import signal_class
 from entail_core.signals.shortlist import Shortlist, passage
 from entail_core.signals.support import Support, right_and_wrong
 
@@ -42,15 +43,18 @@ class Cascade(Method):
     """Whether the encoder is used as it is."""
     history: bool = True
     lexicon: bool = True
+    signals: str = Field("", exclude_if=lambda kinds: not kinds)
+    """The kinds of further signals for the ranker to weigh, with `+` between them."""
 
     @model_validator(mode="after")
     def _can_score(self) -> Self:
         if self.frozen:
             self.checkpoint.require_classifier()
+        chain(self.fixed_signals())  # A missing plugin or column must fail before any work.
         return self
 
     def fixed_signals(self) -> Sequence[Signal]:
-        return CHEAP_SIGNALS
+        return (*CHEAP_SIGNALS, *self._further_signals)
 
     def recipes(self) -> Sequence[Recipe]:
         return () if self.frozen else (HardNegatives(self.checkpoint, self.tuning, self._depth, self.words),)
@@ -63,7 +67,9 @@ class Cascade(Method):
         learned = [
             kind.fit(training.cases) for kind, used in ((Lexicon, self.lexicon), (History, self.history)) if used
         ]
-        ranking = (*CHEAP_SIGNALS, *learned, Ranker.fit(training.pairs((*CHEAP_SIGNALS, *learned))))
+        inputs = (*self.fixed_signals(), *learned)
+        further = [name for signal in self._further_signals for name in signal.gives if not name.startswith("_")]
+        ranking = (*inputs, Ranker.fit(training.pairs(inputs), further))
         judging = (*ranking, _fit_support(training, ranking))
         margin = _USUAL_MARGIN if self.margin is None and self.depth is None else self.margin
         checkpoint = next((training.encoders[recipe] for recipe in self.recipes()), self.checkpoint)
@@ -78,6 +84,10 @@ class Cascade(Method):
         fusion = Fusion.fit(read, everything)
         rule = Threshold.for_expected_f1([fusion.compute_case(*pairs)["probability"] for pairs in everything])
         return Model.of(self.name, (*reading, fusion), "probability", rule)
+
+    @property
+    def _further_signals(self) -> list[Signal]:
+        return [signal_class(kind.strip()).model_validate({}) for kind in self.signals.split("+") if kind.strip()]
 
     @property
     def _depth(self) -> int:
@@ -95,14 +105,14 @@ class HardNegatives(Recipe):
     def description(self) -> dict[str, object]:
         return {"unit": "passage"}
 
-    def lesson(self, training: Training) -> Lesson:
+    def lesson(self, training: Training) -> FineTuneSpec:
         signals = (*CHEAP_SIGNALS, Ranker.fit(training.core_pairs(CHEAP_SIGNALS)))
         most = self.tuning.max_pairs and max(1, self.tuning.max_pairs // (self.tuning.negatives + 1))
         taught = self._sample(training.core_pairs(signals), most)
         held_out = self._sample(training.development_pairs(signals), _HELD_OUT_CASES)
-        return Lesson(self.checkpoint, self.tuning, taught, held_out, listwise=True)
+        return FineTuneSpec(self.checkpoint, self.tuning, taught, held_out, listwise=True)
 
-    def _sample(self, cases: Sequence[Pairs], most: int | None) -> Sample:
+    def _sample(self, cases: Sequence[CaseColumns], most: int | None) -> Sample:
         generator = np.random.default_rng(self.tuning.seed)
         chosen = [
             (case, indices)
@@ -126,4 +136,4 @@ class HardNegatives(Recipe):
 
 def _fit_support(training: Training, ranking: Sequence[Signal]) -> Support:
     cases = sorted(training.cases, key=lambda case: case.text_digest)[:_SUPPORT_CASES]
-    return Support.fit(Training(list(map(Sheet, right_and_wrong(cases)))).pairs(ranking))
+    return Support.fit(Training(list(map(CaseFeatures, right_and_wrong(cases)))).pairs(ranking))

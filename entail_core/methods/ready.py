@@ -2,19 +2,19 @@
 
 import json
 
-from entail_core.digest import digest
 from entail_core.encoder.checkpoint import SHIPPED, Checkpoint
 from entail_core.errors import ModelError
 from entail_core.methods.base import Training
 from entail_core.methods.bm25 import Baseline
 from entail_core.methods.cascade import CHEAP_SIGNALS
-from entail_core.model import MODEL_FILE, Model
-from entail_core.selection import Threshold
+from entail_core.methods.model import MODEL_FILE, Model
+from entail_core.methods.selection import Threshold
 from entail_core.signals.cross_encoder import CrossEncoder
 from entail_core.signals.fusion import EncoderVerdict
 from entail_core.signals.ranker import Ranker
 from entail_core.signals.shortlist import Shortlist
-from entail_core.storage import Location, PathLike
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location, PathLike
 
 RERANKER_DEPTH = 20
 

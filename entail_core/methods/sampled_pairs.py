@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from entail_core.cases import Case
-from entail_core.encoder.lesson import Example, Lesson, Sample, Tuning
+from entail_core.encoder.spec import Example, FineTuneSpec, Sample, Tuning
 from entail_core.methods.base import Recipe, Training
-from entail_core.signals.base import Sheet
+from entail_core.signals.base import CaseFeatures
 from entail_core.signals.sentence_pairs import sentence_pairs
 
 _HELD_OUT_PAIRS = 128
@@ -22,13 +22,13 @@ class SampledPairs(Recipe):
     def description(self) -> dict[str, object]:
         return {"unit": self.unit, "max_tokens": self.max_tokens}
 
-    def lesson(self, training: Training) -> Lesson:
+    def lesson(self, training: Training) -> FineTuneSpec:
         # A small sample is enough to show the trend of the loss.
         held_out = self._sample(training.development, self.tuning.model_copy(update={"max_pairs": _HELD_OUT_PAIRS}))
         taught = self._sample(training.core, self.tuning)
-        return Lesson(self.checkpoint, self.tuning, taught, held_out, self.max_tokens, self.unit == "sentence")
+        return FineTuneSpec(self.checkpoint, self.tuning, taught, held_out, self.max_tokens, self.unit == "sentence")
 
-    def _sample(self, sheets: Sequence[Sheet], tuning: Tuning) -> Sample:
+    def _sample(self, sheets: Sequence[CaseFeatures], tuning: Tuning) -> Sample:
         """A sentence pair takes its paragraph's label."""
         examples = [
             Example(*pair, entails)

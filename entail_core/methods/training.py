@@ -6,14 +6,14 @@ from pathlib import Path
 
 from entail_core.cases import Case
 from entail_core.encoder.checkpoint import Checkpoint
-from entail_core.encoder.lesson import Lesson, Tuning
+from entail_core.encoder.spec import FineTuneSpec, Tuning
 from entail_core.errors import SettingError
 from entail_core.evaluation.folds import Fold, all_for_training
 from entail_core.methods.base import Method, Recipe, Training
-from entail_core.methods.catalog import make_method
-from entail_core.model import Model, require_room_for_model
-from entail_core.signals.base import Sheet
-from entail_core.storage import Location, PathLike
+from entail_core.methods.model import Model, require_room_for_model
+from entail_core.methods.registry import make_method
+from entail_core.signals.base import CaseFeatures
+from entail_core.storage.location import Location, PathLike
 
 
 def train(
@@ -31,7 +31,7 @@ def train(
     labelled = [case for case in cases if case.entailing is not None]
     fold = all_for_training(labelled, chosen.uses_development)
     require_teachable(labelled, fold, [chosen])
-    sheets = [Sheet(case) for case in labelled]
+    sheets = [CaseFeatures(case) for case in labelled]
     with tempfile.TemporaryDirectory() as scratch:
         encoders = {
             recipe: _fine_tune(recipe.lesson(training_for(sheets, fold, {})), Path(scratch, str(number)))
@@ -56,11 +56,11 @@ def require_teachable(cases: Sequence[Case], fold: Fold, methods: Sequence[Metho
             )
 
 
-def training_for(sheets: Sequence[Sheet], fold: Fold, encoders: dict[Recipe, Checkpoint]) -> Training:
+def training_for(sheets: Sequence[CaseFeatures], fold: Fold, encoders: dict[Recipe, Checkpoint]) -> Training:
     return Training([sheets[index] for index in fold.core], [sheets[index] for index in fold.development], encoders)
 
 
-def _fine_tune(lesson: Lesson, folder: Path) -> Checkpoint:
+def _fine_tune(lesson: FineTuneSpec, folder: Path) -> Checkpoint:
     if not lesson.taught.lists:
         return lesson.checkpoint
     from entail_core.encoder.finetune import Trainer

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from entail_core.methods.base import BERT, PaperMethod, Training
+from entail_core.methods.model import Model
 from entail_core.methods.sampled_pairs import SampledPairs
-from entail_core.model import Model
 from entail_core.signals.base import Signal
 from entail_core.signals.sentence_pairs import SentencePairCounts, SentencePairs, Vote
 

@@ -10,11 +10,11 @@ import numpy as np
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.evaluation.metrics import Counts
 from entail_core.methods.base import SENTENCE_MODEL, PaperMethod, Training
-from entail_core.model import Model
-from entail_core.signals.base import Pairs, Signal
+from entail_core.methods.model import Model
+from entail_core.signals.base import CaseColumns, Signal
 from entail_core.signals.svm import Kernel, Svm, svm_features
-from entail_core.signals.terms import Floats
 from entail_core.signals.vectors import SentenceVectors, WordVectors
+from entail_core.text.terms import Floats
 
 COSTS = (1, 10, 100, 1000)
 _GAMMAS = (0.001, 0.0001)
@@ -83,7 +83,7 @@ class TtclSvm(PaperMethod):
                 yield Counts.of_flags(svc.decision_function(judged_matrix) >= 0, right).f1, svm
 
 
-def _features(cases: Sequence[Pairs], column: str, wanted: np.ndarray) -> Floats:
+def _features(cases: Sequence[CaseColumns], column: str, wanted: np.ndarray) -> Floats:
     masks = np.split(wanted, np.cumsum([len(pairs.case.paragraphs) for pairs in cases])[:-1])
     return np.vstack(
         [svm_features(case, columns[column])[mask] for (case, columns), mask in zip(cases, masks, strict=True)]

@@ -9,11 +9,11 @@ import numpy as np
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.evaluation.metrics import Counts
 from entail_core.methods.base import BERT, SENTENCE_MODEL, PaperMethod, Training
+from entail_core.methods.model import Model
 from entail_core.methods.sampled_pairs import SampledPairs
-from entail_core.model import Model
-from entail_core.selection import SimilarityAndBert
-from entail_core.signals.base import Pairs, Signal
-from entail_core.signals.cross_encoder import Confidence, CrossEncoder
+from entail_core.methods.selection import SimilarityAndBert
+from entail_core.signals.base import CaseColumns, Signal
+from entail_core.signals.cross_encoder import CrossEncoder, EncoderProbability
 from entail_core.signals.phrases import MultiWordTokens, NounPhrases, Similarity
 from entail_core.signals.vectors import EmbeddingCosine, SentenceVectors
 
@@ -64,7 +64,7 @@ class BertAlone(_Component):
 
     def signals(self, training: Training) -> Sequence[Signal]:
         (recipe,) = self.recipes()
-        return (*self.fixed_signals(), CrossEncoder(checkpoint=training.encoders[recipe]), Confidence())
+        return (*self.fixed_signals(), CrossEncoder(checkpoint=training.encoders[recipe]), EncoderProbability())
 
 
 class Ua(BertAlone):
@@ -86,6 +86,6 @@ class Ua(BertAlone):
         return Model.of(self.name, signals, "similarity", rule)
 
 
-def _f1(rule: SimilarityAndBert, pairs: Sequence[Pairs]) -> float:
+def _f1(rule: SimilarityAndBert, pairs: Sequence[CaseColumns]) -> float:
     selected = np.concatenate([rule.select(columns["similarity"], columns) for _, columns in pairs])
     return Counts.of_flags(selected, np.concatenate([case.labels for case, _ in pairs])).f1

@@ -11,41 +11,35 @@ from typing import Any
 
 import pyarrow as pa
 
-from entail_core.cases import Case
-from entail_core.digest import digest
+from entail_core.cases import Case, format_rejected
 from entail_core.evaluation.folds import Fold
-from entail_core.evaluation.outcomes import CAMPAIGN_COLUMNS, read_outcomes
-from entail_core.evaluation.statistics import campaign_files
+from entail_core.evaluation.outcomes import CAMPAIGN_COLUMNS
 from entail_core.formats.shards import Source
 from entail_core.methods.base import Method
+from entail_core.methods.model import Model
+from entail_core.methods.results import cases_table, pairs_table
 from entail_core.methods.training import require_teachable
-from entail_core.model import Model
-from entail_core.pipelines.cluster import require_workers
-from entail_core.pipelines.fitting import (
+from entail_core.pipelines.engine.cluster import require_workers
+from entail_core.pipelines.engine.executor import ShardExecutor
+from entail_core.pipelines.engine.job import Progress
+from entail_core.pipelines.engine.resources import Pool
+from entail_core.pipelines.engine.session import ray_session
+from entail_core.pipelines.steps.fitting import (
     Fitter,
-    SheetsJob,
+    InMemoryJob,
     as_rejected,
     in_shards,
     read_labelled,
     with_fixed_signals,
     without,
 )
-from entail_core.pipelines.job import Progress
-from entail_core.pipelines.resources import Pool
-from entail_core.pipelines.scoring import Pipeline
-from entail_core.pipelines.session import ray_session
-from entail_core.results import cases_table, pairs_table
-from entail_core.run_folder import (
-    LOG,
-    REJECTED,
-    RunFolder,
-    format_rejected,
-    read_parquet,
-    to_json,
-    write_parquet,
-)
-from entail_core.signals.base import Sheet, Step, chain, merged
-from entail_core.storage import Location, PathLike
+from entail_core.runs.run_folder import RunFolder
+from entail_core.runs.systems import campaign_files, stage_scored_parts
+from entail_core.signals.base import CaseFeatures, Step, chain, merged
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location, PathLike
+from entail_core.storage.output_names import LOG, REJECTED
+from entail_core.storage.serialization import read_parquet, to_json, write_parquet
 
 
 def crossval(
@@ -90,8 +84,7 @@ def crossval(
         records = [json.loads(trial.marker.read()) for trial in trials]
         crashed = {name: reason for record in records for name, reason in record.pop("crashed").items()}
         rejected += as_rejected(crashed, source)
-        staged: list[str] = []
-        systems = read_outcomes(_with_one_schema(trials, records, work, staged.append), "")
+        staged, systems = stage_scored_parts(_with_one_schema(trials, records), work)
         written = campaign_files(systems) | {REJECTED: format_rejected(rejected)}
         summary = {
             "inputs": source.paths,
@@ -127,7 +120,7 @@ class _Trial:
         job = _HeldOut(self.folder / digest(*(model.fingerprint for model in models)), self, models)
         pending = (step for step in job.steps for own in shards[:1] if step.key not in own[0].results)
         pool = fitter.pool if any(step.signal.uses_encoder for step in pending) else None
-        pipeline = Pipeline(job, ((str(number), own) for number, own in enumerate(shards)), lambda _: pool)
+        pipeline = ShardExecutor(job, ((str(number), own) for number, own in enumerate(shards)), lambda _: pool)
         crashed = {name: reason for _, reasons in pipeline for name, reason in reasons.items()}
         record = {
             "fold": self.fold.number,
@@ -138,7 +131,7 @@ class _Trial:
             "parts": [f"{job.folder.name}/{number}" for number in range(len(shards))],
             "crashed": self.crashed | crashed,
             "pool": asdict(fitter.pool),
-            "workers": pipeline.effort.workers,
+            "workers": pipeline.timings.workers,
             "fine_tuning": histories,
             "seconds": {"fit": round(fitted - start, 2), "score": round(time.perf_counter() - fitted, 2)},
         }
@@ -147,7 +140,7 @@ class _Trial:
 
 
 @dataclass(frozen=True)
-class _HeldOut(SheetsJob):
+class _HeldOut(InMemoryJob):
     trial: _Trial
     models: list[Model]
 
@@ -155,7 +148,7 @@ class _HeldOut(SheetsJob):
     def steps(self) -> Sequence[Step]:
         return merged(model.steps for model in self.models)
 
-    def write(self, name: str, sheets: list[Sheet]) -> None:
+    def write(self, name: str, sheets: list[CaseFeatures]) -> None:
         tables = defaultdict(list)
         for method, model in zip(self.trial.methods, self.models, strict=True):
             scored = model.decide(sheets)
@@ -193,20 +186,15 @@ def _run_trials(trials: Sequence[_Trial], fitter: Fitter, room: int, on_progress
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _with_one_schema(
-    trials: Sequence[_Trial], records: list[dict[str, Any]], work: Location, on_staged: Callable[[str], None]
-) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Stage each part's cases and pairs. Readers take a folder's columns from its first file, so all get all."""
+def _with_one_schema(trials: Sequence[_Trial], records: list[dict[str, Any]]) -> Iterator[tuple[pa.Table, pa.Table]]:
+    """Each part's cases and pairs. Readers take a folder's columns from its first file, so all get all."""
     signals = list(dict.fromkeys(name for record in records for name in record.pop("columns")))
     parts = [t.folder / part for t, record in zip(trials, records, strict=True) for part in record.pop("parts")]
-    for number, part in enumerate(parts):
+    for part in parts:
         cases, pairs = (read_parquet(part.parent / f"{part.name}-{kind}.parquet") for kind in ("cases", "pairs"))
         own, absent = set(pairs.column_names), pa.nulls(len(pairs), pa.float64())
         columns = {name: pairs[name] for name in pairs.column_names if name not in signals}
         pairs = pa.table(columns | {name: pairs[name] if name in own else absent for name in signals})
-        for kind, table in (("cases", cases), ("pairs", pairs)):
-            write_parquet(table, work / f"{kind}/part-{number:05}.parquet")
-            on_staged(f"{kind}/part-{number:05}.parquet")
         yield cases, pairs
 
 

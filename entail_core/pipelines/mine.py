@@ -2,32 +2,32 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from entail_core.cases import Case, Rejected
+from entail_core.cases import Case, Rejected, format_rejected
 from entail_core.corpus.catalog import Catalog
 from entail_core.corpus.index import Index
+from entail_core.corpus.link_cases import UseInContext, makes_a_label, uses_in
 from entail_core.corpus.records import Listing
 from entail_core.corpus.texts import Texts
 from entail_core.corpus.update import Update
-from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.decisions.files import list_files
 from entail_core.formats.table_case import CASE_SCHEMA, as_row
-from entail_core.guard import Guard
-from entail_core.law.uses import find_uses
-from entail_core.linking.cases import as_case, makes_a_label
-from entail_core.pipelines.cluster import require_workers
-from entail_core.pipelines.indexing import in_tasks, read_files
-from entail_core.pipelines.job import Batch, Job, Progress
-from entail_core.pipelines.scoring import Pipeline
-from entail_core.pipelines.session import ray_session
-from entail_core.run_folder import LOG, MINED, REJECTED, RunFolder, format_rejected, write_parquet
-from entail_core.storage import Location, PathLike
+from entail_core.pipelines.engine.cluster import require_workers
+from entail_core.pipelines.engine.executor import ShardExecutor
+from entail_core.pipelines.engine.job import Batch, Job, Progress
+from entail_core.pipelines.engine.session import ray_session
+from entail_core.pipelines.steps.indexing import in_tasks, index_files
+from entail_core.runs.run_folder import RunFolder
+from entail_core.storage.crash_guard import CrashGuard
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location, PathLike
+from entail_core.storage.output_names import LOG, MINED, REJECTED
+from entail_core.storage.serialization import write_parquet
 
 UNUSED = "unused.jsonl"
 _DECISIONS_A_FILE = 32
@@ -56,13 +56,13 @@ def mine(
             require_workers(run.location, list(map(Location.of, corpus)), encodes=False)
             index = Index(work / "index")
             update = Update(index, files)
-            update.apply(read_files(update, work / "indexing", progress))
+            update.apply(index_files(update, work / "indexing", progress))
             update.commit()
             rejected, listings = list(update.rejected()), sorted(index.catalog, key=lambda each: each.citation)
             usable = [each for each in listings if not _why_unusable(each, until)]
             unused = [each for listing in listings for each in _unused(listing, until)]
             shards = ((f"part-{n:05}.parquet", own) for n, own in enumerate(in_tasks(usable, _DECISIONS_A_FILE)))
-            pipeline = Pipeline(_Mining(work, index.catalog.committed(), index.texts, until), shards)
+            pipeline = ShardExecutor(_Mining(work, index.catalog.committed(), index.texts, until), shards)
             counts: dict[str, int] = {}
             for name, (count, crashed) in pipeline:
                 counts[name] = count
@@ -107,34 +107,34 @@ def _unused(listing: Listing, until: int | None) -> Iterator[Rejected]:
 
 
 @dataclass(frozen=True)
-class _Mining(Job[list[Listing], tuple[int, list[Rejected]]]):
+class _Mining(Job[list[Listing], list[Case], tuple[int, list[Rejected]]]):
+    """A shard's result is its number of cases, and the decisions that crashed."""
+
     catalog: Catalog
     texts: Texts
     until: int | None
     result_type: ClassVar[Any] = tuple[int, list[Rejected]]
 
-    def read(self, shard: list[Listing], guard: Guard) -> Batch:
-        batch = Batch()
-
-        def set_aside(citing: Listing, reason: str) -> None:
-            batch.rejected.append(Rejected(citing.citation, reason))
-
-        citing = guard.each(shard, lambda each: each.citation, set_aside)
+    def read(self, shard: list[Listing], guard: CrashGuard) -> Batch[list[Case]]:
+        crashed: list[Rejected] = []
+        cases = filter(None, map(self._labelled_case, uses_in(shard, self.texts, guard, crashed)))
         # In order of cited decision, so that compression meets a decision's copies together.
-        batch.carried = sorted((case for each in citing for case in self._cases(each)), key=lambda c: c.cited or "")
-        return batch
+        return Batch(sorted(cases, key=lambda case: case.cited or ""), rejected=crashed)
 
-    def reduce(self, name: str, batch: Batch) -> tuple[int, list[Rejected]]:
+    def reduce(self, name: str, batch: Batch[list[Case]]) -> tuple[int, list[Rejected]]:
         write_parquet(pa.Table.from_pylist(list(map(as_row, batch.carried)), CASE_SCHEMA), self.folder / MINED / name)
         return len(batch.carried), batch.rejected
 
-    def _cases(self, citing: Listing) -> Iterator[Case]:
-        decision = self.texts.read(citing.standing.digest)
-        for use in find_uses(decision):
-            cited = self.catalog.resolve(use.keys) if use.pinpoint else None
-            if cited and cited.id != citing.id and not _why_unusable(cited, self.until):
-                target = self.texts.read(cited.standing.digest)
-                if makes_a_label(use, target):
-                    case_id = digest(citing.citation, use.citing_paragraph, use.fragment, use.cited)[:16]
-                    with suppress(InputError):  # Past a limit, it makes no case.
-                        yield as_case(case_id, use, citing, decision, cited, target).labelled(use.pinpoint)
+    def _labelled_case(self, found: UseInContext) -> Case | None:
+        use = found.use
+        cited = self.catalog.resolve(use.keys) if use.pinpoint else None
+        if cited is None or cited.id == found.citing.id or _why_unusable(cited, self.until):
+            return None
+        target = self.texts.read(cited.standing.digest)
+        if not makes_a_label(use, target):
+            return None
+        case_id = digest(found.citing.citation, use.citing_paragraph, use.fragment, use.cited)[:16]
+        try:
+            return found.as_case(case_id, cited, target).labelled(use.pinpoint)
+        except InputError:  # It is past a limit.
+            return None

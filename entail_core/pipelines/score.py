@@ -9,20 +9,22 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from entail_core.cases import Rejected
+from entail_core.cases import Rejected, format_rejected
 from entail_core.evaluation.metrics import Counts
 from entail_core.formats.shards import Shard, Source, require_cases
-from entail_core.guard import Guard
-from entail_core.model import Model
-from entail_core.pipelines.cluster import require_workers
-from entail_core.pipelines.job import Batch, Job, Progress
-from entail_core.pipelines.resources import Pool
-from entail_core.pipelines.scoring import Pipeline
-from entail_core.pipelines.session import ray_session
-from entail_core.results import Scored, cases_table, pairs_table
-from entail_core.run_folder import LOG, METRICS, REJECTED, TABLES, RunFolder, format_rejected, to_json, write_parquet
-from entail_core.signals.base import Sheet, Step
-from entail_core.storage import PathLike
+from entail_core.methods.model import Model
+from entail_core.methods.results import Scored, cases_table, pairs_table
+from entail_core.pipelines.engine.cluster import require_workers
+from entail_core.pipelines.engine.executor import ShardExecutor
+from entail_core.pipelines.engine.job import Batch, Job, Progress
+from entail_core.pipelines.engine.resources import Pool
+from entail_core.pipelines.engine.session import ray_session
+from entail_core.runs.run_folder import RunFolder
+from entail_core.signals.base import CaseFeatures, Step
+from entail_core.storage.crash_guard import CrashGuard
+from entail_core.storage.location import PathLike
+from entail_core.storage.output_names import LOG, METRICS, REJECTED, TABLES
+from entail_core.storage.serialization import to_json, write_parquet
 
 
 def score(
@@ -51,8 +53,8 @@ def score(
             require_workers(run.location, [*source.read_by_workers, *model.encoder_folders], model.uses_encoder)
             progress("Sharding", 0, None)
             shards = ((f"part-{number:05}.parquet", shard) for number, shard in enumerate(source.shards))
-            pipeline = Pipeline(_Scoring(work, model), shards, partial(Pool.plan, workers=workers))
-            tallies: dict[str, Tally] = {}
+            pipeline = ShardExecutor(_Scoring(work, model), shards, partial(Pool.plan, workers=workers))
+            tallies: dict[str, ShardSummary] = {}
             for name, tally in pipeline:
                 tallies[name] = tally
                 progress("Scoring", len(tallies), pipeline.size)
@@ -60,14 +62,14 @@ def score(
             "inputs": source.paths,
             "label_files": source.label_files,
             "pool": pipeline.pool and asdict(pipeline.pool),
-            **pipeline.effort.summary(started),
+            **pipeline.timings.summary(started),
         }
         _publish(run, dict(sorted(tallies.items())), summary)
     return run
 
 
 @dataclass
-class Tally:
+class ShardSummary:
     """What the driver learns of a shard."""
 
     counts: dict[str, int]
@@ -76,20 +78,23 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class _Scoring(Job[Shard, Tally]):
+class _Scoring(Job[Shard, dict[str, str], ShardSummary]):
+    """A batch carries each case's path, by its id."""
+
     model: Model
-    result_type: ClassVar[Any] = Tally
+    result_type: ClassVar[Any] = ShardSummary
 
     @property
     def steps(self) -> Sequence[Step]:
         return self.model.steps
 
-    def read(self, shard: Shard, guard: Guard) -> Batch:
+    def read(self, shard: Shard, guard: CrashGuard) -> Batch[dict[str, str]]:
         cases, rejected = shard.read(guard)
-        return Batch([Sheet(case) for case in cases], rejected, {item.case_id: item.path for item in shard.items})
+        paths = {item.case_id: item.path for item in shard.items if item.case_id}
+        return Batch(paths, [CaseFeatures(case) for case in cases], rejected)
 
-    def reduce(self, name: str, batch: Batch) -> Tally:
-        scored = self.model.decide(batch.sheets)
+    def reduce(self, name: str, batch: Batch[dict[str, str]]) -> ShardSummary:
+        scored = self.model.decide(batch.features)
         if scored:
             write_parquet(pairs_table(scored, self.model.columns), self.folder / "pairs" / name)
             write_parquet(cases_table(scored), self.folder / "cases" / name)
@@ -99,7 +104,7 @@ class _Scoring(Job[Shard, Tally]):
         ]
         labelled = [Counts.of(s.answers, s.case.entailing) for s in scored if s.case.entailing is not None]
         counts = {**_count(scored), "labelled_cases": len(labelled), "rejected": len(rejected)}
-        return Tally(counts, sum(labelled, Counts()), rejected)
+        return ShardSummary(counts, sum(labelled, Counts()), rejected)
 
 
 def _count(scored: Sequence[Scored]) -> dict[str, int]:
@@ -111,7 +116,7 @@ def _count(scored: Sequence[Scored]) -> dict[str, int]:
     }
 
 
-def _publish(run: RunFolder, tallies: Mapping[str, Tally], summary: Mapping[str, object]) -> None:
+def _publish(run: RunFolder, tallies: Mapping[str, ShardSummary], summary: Mapping[str, object]) -> None:
     counts: Counter[str] = Counter()
     for tally in tallies.values():
         counts.update(tally.counts)

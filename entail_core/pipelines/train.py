@@ -7,17 +7,18 @@ from entail_core.cases import Rejected
 from entail_core.errors import OutputError
 from entail_core.evaluation.folds import all_for_training
 from entail_core.formats.shards import Source
-from entail_core.locking import locked
 from entail_core.methods.base import Method
+from entail_core.methods.model import MODEL_FILE, require_room_for_model
 from entail_core.methods.training import require_teachable
-from entail_core.model import MODEL_FILE, require_room_for_model
-from entail_core.pipelines.cluster import require_workers
-from entail_core.pipelines.fitting import Fitter, as_rejected, read_labelled, with_fixed_signals, without
-from entail_core.pipelines.job import Progress
-from entail_core.pipelines.resources import Pool
-from entail_core.pipelines.session import ray_session
-from entail_core.run_folder import LOG, WORK, to_json
-from entail_core.storage import Location, PathLike
+from entail_core.pipelines.engine.cluster import require_workers
+from entail_core.pipelines.engine.job import Progress
+from entail_core.pipelines.engine.resources import Pool
+from entail_core.pipelines.engine.session import ray_session
+from entail_core.pipelines.steps.fitting import Fitter, as_rejected, read_labelled, with_fixed_signals, without
+from entail_core.storage.location import Location, PathLike
+from entail_core.storage.locking import locked
+from entail_core.storage.output_names import LOG, WORK
+from entail_core.storage.serialization import to_json
 
 TRAINING_RECORD = "training.json"
 

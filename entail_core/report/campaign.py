@@ -9,10 +9,12 @@ import pyarrow.compute as pc
 
 from entail_core.cases import id_key
 from entail_core.evaluation.outcomes import CAMPAIGN_COLUMNS, COLUMNS_READ, Outcome, read_outcomes, system_name
-from entail_core.plural import counted
 from entail_core.report import plots
 from entail_core.report.exhibits import Cell, Plot, Section, Table
-from entail_core.run_folder import COMPARISONS, METRICS, RunFolder
+from entail_core.report.reader import set_aside_notes
+from entail_core.runs.output_folder import OutputFolder
+from entail_core.storage.output_names import COMPARISONS, METRICS
+from entail_core.text.plural import counted
 
 _THRESHOLDS = np.arange(101) / 100
 _SIMILARITIES = {
@@ -29,7 +31,7 @@ ByCase = Mapping[str, Mapping[str, Outcome]]
 """For each system, its outcome for each case that all of them have."""
 
 
-def campaign_view(run: RunFolder) -> dict[str, Any]:
+def campaign_view(run: OutputFolder) -> dict[str, Any]:
     metrics = dict(sorted(run.read_json(METRICS).items(), key=lambda item: -item[1]["f1"]))
     parts = zip(run.read_parts("cases", COLUMNS_READ), run.read_parts("pairs", COLUMNS_READ), strict=True)
     outcomes = {name: {each.case_id: each for each in own} for name, own in read_outcomes(parts, "").items()}
@@ -57,7 +59,7 @@ def campaign_view(run: RunFolder) -> dict[str, Any]:
     return {
         "title": "Cross-validation",
         "lead": f"{counted(len(metrics), 'system')} on {counted(counts['cases'], 'case')} in {folds}",
-        "notes": [f"{counted(counts['rejected'], 'input')} set aside: see rejected.jsonl."] * bool(counts["rejected"]),
+        "notes": set_aside_notes(run),
         "sections": [*sections, Section("Hard cases", text, [table])],
         "hard_cases": hard_cases[:_HARD_CASES_SHOWN],
     }
@@ -100,7 +102,7 @@ def _folds(metrics: Mapping[str, Any]) -> Section:
     return Section("Folds", "Every system has the same folds.", [Plot("f1-by-fold", "F1 by fold", chart), table])
 
 
-def _thresholds(run: RunFolder) -> Iterator[Section]:
+def _thresholds(run: OutputFolder) -> Iterator[Section]:
     """Counts are summed file by file. A similarity is the same in every system that has it, so one system's serves."""
     passing: dict[tuple[str, tuple[str, str, int]], np.ndarray] = defaultdict(lambda: np.zeros((3, len(_THRESHOLDS))))
     keys, unbounded = set(), set()
@@ -193,7 +195,7 @@ def _predictions(systems: ByCase) -> Section:
     )
 
 
-def _hard_cases(run: RunFolder, hard: list[str], best: Mapping[str, Outcome]) -> list[dict[str, Any]]:
+def _hard_cases(run: OutputFolder, hard: list[str], best: Mapping[str, Outcome]) -> list[dict[str, Any]]:
     cases: dict[str, dict[str, Any]] = {name: {"texts": {}, "selected": best[name].selected} for name in hard}
     for part in run.read_parts("cases", ["case_id", "fragment", "entailing", "paragraphs"]):
         for row in part.filter(pc.field("case_id").isin(hard)).to_pylist() if hard else ():

@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow.compute as pc
 
 from entail_core.cases import id_key
-from entail_core.plural import counted
-from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts
-from entail_core.run_folder import METRICS, RunFolder
+from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts, set_aside_notes
+from entail_core.runs.output_folder import OutputFolder
+from entail_core.storage.output_names import METRICS
+from entail_core.text.plural import counted
 
 _KINDS = {
     "miss": Kind("Miss", "alert", "No selected paragraph is a labelled answer."),
@@ -20,7 +21,7 @@ _KINDS = {
 }
 
 
-def cases_view(run: RunFolder) -> dict[str, Any]:
+def cases_view(run: OutputFolder) -> dict[str, Any]:
     counts: Counter[str] = Counter()
 
     def tallied() -> Iterator[dict[str, Any]]:
@@ -31,12 +32,12 @@ def cases_view(run: RunFolder) -> dict[str, Any]:
                 yield case | {"score": score}
 
     chosen = heapq.nsmallest(MOST_STATEMENTS, tallied(), lambda c: (list(_KINDS).index(_kind(c)), id_key(c["case_id"])))
-    texts, total, rejected = Texts(), sum(counts.values()), run.record["counts"]["rejected"]
+    texts, total = Texts(), sum(counts.values())
     items = [_item(case, texts) for case in chosen]
     lead = f"{counted(total, 'case')}, scored by {run.record['settings']['method']}"
     if metrics := run.read_json(METRICS):
         lead += f". Precision {metrics['precision']:.3f}, recall {metrics['recall']:.3f}, F1 {metrics['f1']:.3f}"
-    notes = [f"{counted(rejected, 'input')} set aside: see rejected.jsonl."] * bool(rejected)
+    notes = set_aside_notes(run)
     if total > len(items):
         notes.append(f"This page lists {len(items):,} of {total:,} cases, misses first. cases/ holds them all.")
     return {

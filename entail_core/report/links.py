@@ -8,15 +8,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entail_core.checks.verdict import Status
 from entail_core.corpus.index import Index
-from entail_core.decisions import Decision
+from entail_core.law.decision import Decision
 from entail_core.law.references import find_references
-from entail_core.linking.links import SCHEMA
-from entail_core.linking.verdict import Status
-from entail_core.plural import counted
-from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts, web_address
-from entail_core.run_folder import INDEX, LINKS, RunFolder
-from entail_core.text import clean_paragraph
+from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts, set_aside_notes, web_address
+from entail_core.runs.links import SCHEMA
+from entail_core.runs.output_folder import OutputFolder
+from entail_core.storage.output_names import INDEX, LINKS
+from entail_core.text.cleaning import clean_paragraph
+from entail_core.text.plural import counted
 
 _MOST_PINPOINTED_TEXTS = 3
 _UNCHECKED = "unchecked"
@@ -36,7 +37,7 @@ _WHY_UNCHECKED = {
 }
 
 
-def links_view(run: RunFolder) -> dict[str, Any]:
+def links_view(run: OutputFolder) -> dict[str, Any]:
     index = Index(run.location / INDEX)
     rows, counts = _most_urgent(run)
     texts, items = Texts(), []
@@ -60,8 +61,8 @@ def links_view(run: RunFolder) -> dict[str, Any]:
         decisions[cited] |= {"paragraphs": list(paragraphs), "reliance": reliance.get(cited, {})} if paragraphs else {}
         items += [_item(row, paragraphs, texts) for row in own]
     items.sort(key=lambda item: item.pop("order"))
-    total, rejected = sum(counts.values()), run.record["counts"]["rejected"]
-    notes = [f"{counted(rejected, 'input')} set aside on the last night: see rejected.jsonl."] * bool(rejected)
+    total = sum(counts.values())
+    notes = set_aside_notes(run, " on the last night")
     if total > len(items):
         notes.append(
             f"This page lists {len(items):,} of {total:,} links: the last night's, then the most urgent. "
@@ -76,7 +77,7 @@ def links_view(run: RunFolder) -> dict[str, Any]:
     }
 
 
-def _most_urgent(run: RunFolder) -> tuple[list[dict[str, Any]], Counter[str]]:
+def _most_urgent(run: OutputFolder) -> tuple[list[dict[str, Any]], Counter[str]]:
     """One file at a time, so that memory does not grow with the table."""
     counts: Counter[str] = Counter()
     statuses = pa.array([str(status) for status in sorted(Status, key=lambda s: list(_KINDS).index(_kind(s)))])
@@ -92,7 +93,7 @@ def _most_urgent(run: RunFolder) -> tuple[list[dict[str, Any]], Counter[str]]:
     return [row | {"order": number} for number, row in enumerate(kept[0].to_pylist())], counts
 
 
-def _reliance(run: RunFolder, cited: list[str]) -> dict[str, Counter[str]]:
+def _reliance(run: OutputFolder, cited: list[str]) -> dict[str, Counter[str]]:
     """How many decisions rely on each paragraph."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for part in run.read_parts(LINKS, ["citing", "cited", "pinpoint", "supporting", "status"]):

@@ -11,13 +11,14 @@ from markupsafe import Markup
 
 from entail_core import __version__
 from entail_core.errors import InputError
-from entail_core.run_folder import LINK, REPORT, RunFolder
-from entail_core.storage import Location, PathLike
+from entail_core.runs.output_folder import OutputFolder
+from entail_core.storage.location import Location, PathLike
+from entail_core.storage.output_names import LINK, REPORT
 
 
 def write_report(folder: PathLike, export: PathLike | None = None) -> Location:
     """With `export`, a campaign's tables and plots are also written there as files."""
-    run = RunFolder(folder)
+    run = OutputFolder(folder)
     with run.reopened():
         job = run.record["job"]
         if export is not None and job != "crossval":

@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+from entail_core.runs.output_folder import OutputFolder
 from entail_core.signals.matches import Matches
-from entail_core.signals.terms import count_matrix, word_spans
+from entail_core.text.plural import counted
+from entail_core.text.terms import count_matrix, word_spans
 
 MOST_STATEMENTS = 20_000
 _MOST_CHARACTERS = 6_000
@@ -20,6 +22,14 @@ class Kind(NamedTuple):
     tone: str
     """`alert`, `unknown`, `fair` or `good`."""
     meaning: str
+
+
+def set_aside_notes(run: OutputFolder, when: str = "") -> list[str]:
+    """The page's note on inputs that were set aside, if any were."""
+    count = run.record["counts"]["rejected"]
+    if not count:
+        return []
+    return [f"{counted(count, 'input')} set aside{when}: see rejected.jsonl."]
 
 
 class Texts:

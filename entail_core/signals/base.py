@@ -9,15 +9,15 @@ from typing import Any, ClassVar, NamedTuple
 from numpy.typing import NDArray
 
 from entail_core.cases import Case
-from entail_core.digest import digest
 from entail_core.errors import ModelError
 from entail_core.settings import Settings
+from entail_core.storage.digest import digest
 
 Columns = dict[str, NDArray[Any]]
 """NaN marks a pair that the signal skipped. A name that starts with `_` is not stored, and may have any shape."""
 
 
-class Pairs(NamedTuple):
+class CaseColumns(NamedTuple):
     """A case, expanded into its fragment-paragraph pairs."""
 
     case: Case
@@ -26,6 +26,9 @@ class Pairs(NamedTuple):
 
 class Signal(Settings):
     """A case's values must not depend on the other cases in its batch."""
+
+    kind: str
+    """Its name in a model folder. Give it a new one when what it computes changes."""
 
     uses_encoder: ClassVar[bool] = False
     """Such a signal runs in the pool of actors, on GPUs where there are any."""
@@ -43,7 +46,7 @@ class Signal(Settings):
     def gives(self) -> tuple[str, ...]: ...
 
     @abstractmethod
-    def compute(self, batch: Sequence[Pairs]) -> list[Columns]: ...
+    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]: ...
 
 
 class CaseSignal(Signal):
@@ -52,12 +55,12 @@ class CaseSignal(Signal):
     @abstractmethod
     def compute_case(self, case: Case, columns: Columns) -> Columns: ...
 
-    def compute(self, batch: Sequence[Pairs]) -> list[Columns]:
+    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
         return [self.compute_case(*pairs) for pairs in batch]
 
 
 @dataclass
-class Sheet:
+class CaseFeatures:
     """A case with everything computed for it so far. Models that have a step in common share its result."""
 
     case: Case
@@ -74,11 +77,23 @@ class Step:
     key: str
     """Covers the signal's settings and those of all that it depends on."""
 
-    def run(self, sheets: Sequence[Sheet]) -> None:
-        waiting = [sheet for sheet in sheets if self.key not in sheet.results]
-        batch = [Pairs(s.case, {name: s.results[key][name] for name, key in self.sources.items()}) for s in waiting]
-        for sheet, columns in zip(waiting, self.signal.compute(batch) if batch else [], strict=True):
-            sheet.results[self.key] = columns
+    def run(self, batch: Sequence[CaseFeatures]) -> None:
+        waiting = [features for features in batch if self.key not in features.results]
+        if not waiting:
+            return
+        results = self.signal.compute([self._inputs(features) for features in waiting])
+        for features, columns in zip(waiting, results, strict=True):
+            self._check(features.case, columns)
+            features.results[self.key] = columns
+
+    def _inputs(self, features: CaseFeatures) -> CaseColumns:
+        return CaseColumns(features.case, {name: features.results[key][name] for name, key in self.sources.items()})
+
+    def _check(self, case: Case, columns: Columns) -> None:
+        """A plugin's mistake would otherwise surface far from its cause."""
+        for name in self.signal.gives:
+            if not name.startswith("_") and getattr(columns.get(name), "shape", None) != (len(case.paragraphs),):
+                raise ModelError(f"the signal {self.signal.kind} must give {name} as an array, one number a paragraph")
 
 
 def chain(signals: Sequence[Signal]) -> list[Step]:
@@ -99,18 +114,18 @@ def merged(chains: Iterable[Sequence[Step]]) -> list[Step]:
     return list({step.key: step for steps in chains for step in steps}.values())
 
 
-def in_batches(sheets: Iterable[Sheet]) -> Iterator[list[Sheet]]:
+def in_batches(sheets: Iterable[CaseFeatures]) -> Iterator[list[CaseFeatures]]:
     """Few enough that what one signal caches of a case is still there for the next."""
     remaining = iter(sheets)
     while batch := list(islice(remaining, 96)):
         yield batch
 
 
-def compute(steps: Sequence[Step], sheets: Sequence[Sheet]) -> list[Pairs]:
+def compute(steps: Sequence[Step], sheets: Sequence[CaseFeatures]) -> list[CaseColumns]:
     """Run what has not run yet, and gather all the steps' columns."""
     for step in steps:
         step.run(sheets)
     return [
-        Pairs(sheet.case, {name: values for step in steps for name, values in sheet.results[step.key].items()})
+        CaseColumns(sheet.case, {name: values for step in steps for name, values in sheet.results[step.key].items()})
         for sheet in sheets
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.matches import Matches, find_matches
-from entail_core.signals.terms import locate
+from entail_core.text.terms import locate
 
 _DAMPING = 5
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from entail_core.cases import Case
-from entail_core.signals.base import CaseSignal, Columns, Pairs, Signal
+from entail_core.signals.base import CaseColumns, CaseSignal, Columns, Signal
 from entail_core.signals.listwise import sigmoid
 from entail_core.signals.shortlist import PASSAGE
 from entail_core.signals.stored import StoredCheckpoint
@@ -29,7 +29,7 @@ class CrossEncoder(Signal):
     def gives(self) -> tuple[str, ...]:
         return ("encoder_log_odds",)
 
-    def compute(self, batch: Sequence[Pairs]) -> list[Columns]:
+    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
         from entail_core.encoder.inference import classifier
 
         passages = [self._passages(pairs) for pairs in batch]
@@ -44,7 +44,7 @@ class CrossEncoder(Signal):
             for pairs, own in zip(batch, passages, strict=True)
         ]
 
-    def _passages(self, pairs: Pairs) -> dict[int, str]:
+    def _passages(self, pairs: CaseColumns) -> dict[int, str]:
         paragraphs = pairs.case.paragraphs
         if not self.shortlisted:
             return dict(enumerate(paragraphs))
@@ -52,7 +52,7 @@ class CrossEncoder(Signal):
         return {i: paragraphs[i][int(starts[i]) : int(ends[i])] for i in np.flatnonzero(~np.isnan(starts)).tolist()}
 
 
-class Confidence(CaseSignal):
+class EncoderProbability(CaseSignal):
     """The cross-encoder's log-odds as a probability."""
 
     kind: Literal["confidence"] = "confidence"

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from entail_core.cases import Case
-from entail_core.signals.base import CaseSignal, Columns, Pairs
+from entail_core.signals.base import CaseColumns, CaseSignal, Columns
 from entail_core.signals.listwise import log_softmax, sigmoid
-from entail_core.signals.terms import Floats
+from entail_core.text.terms import Floats
 
 _ODDS_OF_A_WRONG_DECISION = 0.1
 _USUAL_ENCODER_WEIGHT = 0.4
@@ -29,7 +29,7 @@ class Fusion(CaseSignal):
     one for those over, and an intercept."""
 
     @classmethod
-    def fit(cls, read: Sequence[Pairs], everything: Sequence[Pairs]) -> "Fusion":
+    def fit(cls, read: Sequence[CaseColumns], everything: Sequence[CaseColumns]) -> "Fusion":
         """The encoder's weight from the cases that it `read`, and the scaling from `everything`."""
         from scipy.optimize import minimize, minimize_scalar
 

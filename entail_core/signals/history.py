@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import model_validator
 
 from entail_core.cases import Case
-from entail_core.digest import digest
 from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.matches import find_matches
 from entail_core.signals.stored import StoredArray
-from entail_core.signals.terms import Ints, decision_terms, fragment_terms, locate
+from entail_core.storage.digest import digest
+from entail_core.text.terms import Ints, decision_terms, fragment_terms, locate
 
 HISTORY = ("history_citers", "history_share", "history_nearby", "history_terms", "history_best_statement")
 _OPENING_TERMS = 12

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import model_validator
 
 from entail_core.cases import Case
-from entail_core.signals.base import Columns, Pairs, Signal
+from entail_core.signals.base import CaseColumns, Columns, Signal
 from entail_core.signals.matches import find_matches
 from entail_core.signals.stored import StoredArray
-from entail_core.signals.terms import Floats, Ints, Terms, decision_terms, locate
+from entail_core.text.terms import Floats, Ints, Terms, decision_terms, locate
 
 LEXICON_SHARES = ("lexicon_terms", "lexicon_rare", "lexicon_both")
 LEXICON_COSINES = ("lexicon_paragraph", "lexicon_sentence", "lexicon_contrast", "lexicon_centrality")
@@ -46,7 +46,7 @@ class Lexicon(Signal):
     def gives(self) -> tuple[str, ...]:
         return (*LEXICON_SHARES, *LEXICON_COSINES)
 
-    def compute(self, batch: Sequence[Pairs]) -> list[Columns]:
+    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
         embedded = {texts: self._embed(decision_terms(texts)) for texts in {case.paragraphs for case, _ in batch}}
         return [self._compare(case, *embedded[case.paragraphs]) for case, _ in batch]
 

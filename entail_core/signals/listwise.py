@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from entail_core.cases import Case
-from entail_core.signals.terms import Floats
+from entail_core.text.terms import Floats
 
 
 def log_softmax(logits: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from entail_core.cases import Case
-from entail_core.signals.terms import Floats, count_matrix, decision_terms, fragment_terms, idf
+from entail_core.text.terms import Floats, count_matrix, decision_terms, fragment_terms, idf
 
 
 class Matches:

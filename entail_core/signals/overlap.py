@@ -8,7 +8,7 @@ import numpy as np
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.matches import Matches, find_matches
-from entail_core.signals.terms import Floats, Terms, Trait, count_matrix, idf, locate
+from entail_core.text.terms import Floats, Terms, Trait, count_matrix, idf, locate
 
 _TERM_RUNS = (2, 3)
 _WORD_RUNS = (2, 3, 5, 8)

@@ -13,8 +13,8 @@ import numpy as np
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.spacy_models import load_pipeline
-from entail_core.signals.terms import Floats, stem
-from entail_core.signals.vocabulary import STOP_WORDS
+from entail_core.text.terms import Floats, stem
+from entail_core.text.vocabulary import STOP_WORDS
 
 _Bags = list[Counter[str]]
 _TOKEN = re.compile(r"\w+(?:[-'’]\w+)*|[^\w\s]")

@@ -7,8 +7,8 @@ import numpy as np
 
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
-from entail_core.signals.terms import Trait, count_matrix, decision_terms
-from entail_core.signals.vocabulary import ROLE_CUES
+from entail_core.text.terms import Trait, count_matrix, decision_terms
+from entail_core.text.vocabulary import ROLE_CUES
 
 PROFILE = (
     *("position", "log_from_start", "log_from_end", "log_words", "log_relative_length"),

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import PositiveInt
 
 from entail_core.cases import Case
-from entail_core.law.sentences import split_sentences
-from entail_core.signals.base import CaseSignal, Columns, Pairs, Signal
+from entail_core.signals.base import CaseColumns, CaseSignal, Columns, Signal
 from entail_core.signals.listwise import sigmoid
 from entail_core.signals.stored import StoredCheckpoint
+from entail_core.text.sentences import split_sentences
 
 
 class SentencePairs(Signal):
@@ -27,7 +27,7 @@ class SentencePairs(Signal):
     def gives(self) -> tuple[str, ...]:
         return (f"best_pair_{self.max_tokens}", f"_pairs_{self.max_tokens}")
 
-    def compute(self, batch: Sequence[Pairs]) -> list[Columns]:
+    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
         from entail_core.encoder.inference import classifier
 
         cases = [sentence_pairs(pairs.case) for pairs in batch]

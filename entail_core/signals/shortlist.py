@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.matches import find_matches
-from entail_core.signals.terms import count_matrix, word_spans
+from entail_core.text.terms import count_matrix, word_spans
 
 PASSAGE = ("passage_start", "passage_end")
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from entail_core.encoder.checkpoint import Checkpoint
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import field_validator
 
 from entail_core.cases import Case
-from entail_core.signals.base import CaseSignal, Columns, Pairs
+from entail_core.signals.base import CaseColumns, CaseSignal, Columns
 from entail_core.signals.listwise import sigmoid
 from entail_core.signals.overlap import OVERLAPS
-from entail_core.signals.terms import Floats, decision_terms, fragment_terms
+from entail_core.text.terms import Floats, decision_terms, fragment_terms
 
 FEATURES = (*OVERLAPS, "log_terms_plain", "best_lead", "log_fragment_terms", "log_paragraphs", "constant")
 _LONGEST_EXCERPT = 30
@@ -33,7 +33,7 @@ class Support(CaseSignal):
         return weights
 
     @classmethod
-    def fit(cls, training: Sequence[Pairs]) -> "Support":
+    def fit(cls, training: Sequence[CaseColumns]) -> "Support":
         """Cases without an answer are the unsupported ones."""
         from sklearn.linear_model import LogisticRegression
 

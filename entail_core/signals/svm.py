@@ -9,8 +9,8 @@ from entail_core.cases import Case
 from entail_core.settings import Settings
 from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.stored import StoredArray
-from entail_core.signals.terms import Floats
 from entail_core.signals.vectors import cosines
+from entail_core.text.terms import Floats
 
 
 class Kernel(Settings):

@@ -8,9 +8,9 @@ from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Ledger
 from entail_core.corpus.requests import Requests
 from entail_core.corpus.update import Update
-from entail_core.decisions import citation_keys
 from entail_core.formats.decisions.files import list_files
-from entail_core.storage import Location
+from entail_core.law.decision import citation_keys
+from entail_core.storage.location import Location
 
 _WORDS = (
     "the of a to and that in is was for board holder licence notice appeal costs delay harm term clause "

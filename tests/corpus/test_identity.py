@@ -245,8 +245,10 @@ def test_a_mended_reader_reaches_the_files_and_names_stay(desk, monkeypatch):
     desk.write("corpus/alder.txt", decision("Alder", ALDER))
     for module in ("update", "intake"):
         monkeypatch.setattr(f"entail_core.corpus.{module}.READER_VERSION", 99)
-    monkeypatch.setattr("entail_core.formats.decisions.files.lift_notes", lambda text: text.replace("final", "mended"))
-    monkeypatch.setattr("entail_core.decisions.own_citations", lambda head: (REPORT, ALDER))
+    monkeypatch.setattr(
+        "entail_core.formats.decisions.readers.lift_notes", lambda text: text.replace("final", "mended")
+    )
+    monkeypatch.setattr("entail_core.law.decision.own_citations", lambda head: (REPORT, ALDER))
     desk.night()
     assert (desk.names, desk.resolve(REPORT)) == ([ALDER, BIRCH], ALDER)
     assert desk.text(ALDER).endswith("revision 1 is mended.")

@@ -4,7 +4,7 @@ import pytest
 
 from entail_core.corpus.keyvalues import KeyValues
 from entail_core.errors import OutputError
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 
 
 def test_it_is_a_dictionary_through_any_commits(tmp_path):

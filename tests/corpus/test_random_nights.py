@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 from tests.corpus.desk import Desk, decision, paragraphs
 from tests.nights import everything_in
 

@@ -11,7 +11,7 @@ from entail_core.encoder.inference import PairClassifier
 from entail_core.methods.base import Training
 from entail_core.methods.cascade import HardNegatives
 from entail_core.methods.sampled_pairs import SampledPairs
-from entail_core.signals.base import Sheet
+from entail_core.signals.base import CaseFeatures
 from tests.invented import many_cases
 from tests.models import MINILM, plain_logits, tiny_model
 
@@ -20,7 +20,7 @@ CASES = many_cases(12)
 
 
 def training_of(core, development=()):
-    return Training([*map(Sheet, core)], [*map(Sheet, development)])
+    return Training([*map(CaseFeatures, core)], [*map(CaseFeatures, development)])
 
 
 def lesson_of(folder, **tuning):
@@ -38,6 +38,7 @@ def trained(lesson):
     return trainer
 
 
+@pytest.mark.slow
 def test_training_lowers_held_out_loss():
     cases = many_cases(60)
     tuning = Tuning(epochs=6, batch_size=8, learning_rate=1e-4, negatives=3)
@@ -77,6 +78,7 @@ def test_a_new_head_starts_at_the_share_of_positives(tmp_path, kind):
     assert log_odds == pytest.approx(math.log(1 / 7), abs=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoder", [MINILM, "google/flan-t5-small"])
 def test_listwise_training_learns_what_the_labels_prefer(encoder, tmp_path):
     """The answer is whichever paragraph is the court's own, which no overlap shows."""

@@ -133,6 +133,7 @@ def test_a_gpus_layout_without_gaps_gives_the_same_scores(monkeypatch):
     assert scores == pytest.approx(plain_logits(checkpoint.folder, PAIRS)[:, 0].numpy(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_gpu_benchmark_needs_nothing_but_its_three_libraries():
     code = (
         "import runpy, sys; sys.modules.update(dict.fromkeys('ray spacy pyarrow pydantic Stemmer'.split()))\n"

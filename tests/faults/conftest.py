@@ -36,7 +36,7 @@ def finish(workload, undisturbed, entail, monkeypatch):
     def run(out):
         before = workload.finished_work(out)
         with monkeypatch.context() as patch:
-            patch.setattr("entail_core.run_folder.RunFolder.discard_work", lambda _: None)
+            patch.setattr("entail_core.runs.output_folder.OutputFolder.discard_work", lambda _: None)
             entail(*workload.arguments(out))
         assert workload.rows(out).equals(undisturbed)
         assert before.items() <= workload.finished_work(out).items()

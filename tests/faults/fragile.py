@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from entail_core.methods.bm25 import Baseline
-from entail_core.model import Model
-from entail_core.pipelines.link_decisions import LinkDecisions
-from entail_core.selection import Threshold
+from entail_core.methods.model import Model
+from entail_core.methods.selection import Threshold
+from entail_core.pipelines.steps.link_decisions import LinkDecisions
 from entail_core.signals.bm25 import Bm25
 
 
@@ -30,7 +30,9 @@ class FragileBm25(Bm25):
 
 
 def fragile_model(**settings):
-    return Model.of("bm25", [FragileBm25(**settings)], "bm25", Threshold(at_least=1))
+    """Unvalidated, as no package declares its signal."""
+    signals = (FragileBm25(**settings),)
+    return Model.model_construct(method="bm25", signals=signals, score_column="bm25", rule=Threshold(at_least=1))
 
 
 class FragileMethod(Baseline):
@@ -44,7 +46,7 @@ class FragileMethod(Baseline):
 
 
 class FragileLinking(LinkDecisions):
-    def _add(self, batch, use, citing, *rest):
-        if citing.citation == "2033 FC 404":
+    def _add(self, batch, found, *rest):
+        if found.citing.citation == "2033 FC 404":
             raise ZeroDivisionError("an invented bug")
-        super()._add(batch, use, citing, *rest)
+        super()._add(batch, found, *rest)

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from entail_core import Tuning, load_model, train
-from entail_core.pipelines.session import ray_session
-from entail_core.storage import Location
+from entail_core.pipelines.engine.session import ray_session
+from entail_core.storage.location import Location
 from tests.faults.workloads import FEW_CASES, Workload, record
 from tests.invented import EXAMPLES, example_cases, write_folders
 from tests.services import finished, running_cluster, wait_for
@@ -89,6 +89,20 @@ def test_a_path_that_workers_lack_is_refused(cluster, tmp_path, place):
     )
     output = finished(cluster.submit_python("-c", script), status=1)
     assert "a worker cannot see /proc/self/fd/777: give a URI" in output
+
+
+def test_a_plugin_runs_where_the_workers_have_it(cluster, example_plugin, workloads, tmp_path):
+    cluster.scale_to(1)
+    arguments = ["crossval", str(workloads["crossval"].inputs), "--out", str(tmp_path), "--method", "letter-runs"]
+    arguments += ["--folds", "2"]
+    only_on_the_driver = (
+        f"import sys; sys.path.append({str(example_plugin)!r})\nfrom entail_core.cli import main\nmain({arguments!r})"
+    )
+    assert "a worker lacks the plugin entail-example 1.0" in finished(
+        cluster.submit_python("-c", only_on_the_driver), status=1
+    )
+    finished(cluster.submit(*arguments, PYTHONPATH=str(example_plugin)))
+    assert record(tmp_path)["counts"]["cases"] == len(FEW_CASES)
 
 
 def test_a_job_gives_the_embedded_answers_one_gpu_at_a_time(cluster, store, workload, jobs, embedded, tmp_path):

@@ -20,8 +20,8 @@ import pyarrow.compute as pc
 import pytest
 
 from entail_core import Tuning, load_model
-from entail_core.methods.catalog import make_method
-from entail_core.storage import Location
+from entail_core.methods.registry import make_method
+from entail_core.storage.location import Location
 from tests.faults.fragile import FragileMethod, fragile_model
 from tests.faults.workloads import FEW_CASES, Workload, record
 from tests.invented import case_rows, write_folders, write_jsonl
@@ -37,7 +37,7 @@ def make_fragile(monkeypatch, **settings):
         FragileMethod(name="bm25", settings=tuple(settings.items())),
         make_method("ua-mwt:fitted", None, Tuning()),
     ]
-    monkeypatch.setattr("entail_core.methods.catalog.make_campaign", lambda *_: methods)
+    monkeypatch.setattr("entail_core.methods.registry.make_campaign", lambda *_: methods)
 
 
 def test_an_actor_is_killed(workload, undisturbed, entail, tmp_path, monkeypatch):
@@ -64,7 +64,7 @@ def test_a_case_that_always_crashes_is_set_aside(workload, undisturbed, entail, 
 def test_workers_that_crash_on_every_case_fail_the_job_and_blame_none(entail, tmp_path, monkeypatch):
     workload = Workload("score", write_jsonl(case_rows(FEW_CASES), tmp_path / "cases.jsonl"))
     make_fragile(monkeypatch, trigger="the", raises=True)
-    monkeypatch.setattr("entail_core.pipelines.scoring._MOST_CRASHES_IN_A_SHARD", 2)
+    monkeypatch.setattr("entail_core.pipelines.engine.executor._MOST_CRASHES_IN_A_SHARD", 2)
     assert "whatever the case (ZeroDivisionError" in entail(*workload.arguments(tmp_path / "out"), status=1)
     assert not list(tmp_path.glob("out/.entail-work/*/suspects/*/*"))
 
@@ -246,7 +246,7 @@ def test_a_store_that_stays_away_sets_no_case_aside(store, relay, tmp_path, monk
 
 def test_of_two_runs_on_one_store_one_goes_on(store, tmp_path):
     from entail_core.errors import OutputError
-    from entail_core.locking import leased
+    from entail_core.storage.locking import leased
 
     def hold():
         with suppress(OutputError), leased(Location.of(store.uri(tmp_path.name)), seconds=10):

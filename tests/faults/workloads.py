@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 from tests.invented import case_rows, many_cases, many_decisions, write_jsonl
 
 JOBS = ("score", "link", "crossval")

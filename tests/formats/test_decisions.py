@@ -11,8 +11,8 @@ from PIL import Image
 
 from entail_core import EntailError
 from entail_core.cases import Rejected
-from entail_core.decisions import Published
 from entail_core.formats.decisions.files import list_files
+from entail_core.law.decision import Published
 from entail_core.law.uses import find_uses
 from tests.invented import csv_text, write_jsonl
 

@@ -2,7 +2,7 @@ import pytest
 
 from entail_core import EntailError
 from entail_core.formats.submission import format_submission, read_submission
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 
 
 def test_lines_are_in_numeric_order_and_read_back(tmp_path):

@@ -12,7 +12,7 @@ import pytest
 
 from entail_core import EntailError, read_cases
 from entail_core.formats.decoding import read_lines
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 from tests.invented import FAULTS, case_rows, csv_text, essence, example_cases, pair_rows, write_jsonl, write_labels
 
 CASES = example_cases()

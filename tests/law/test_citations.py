@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entail_core.decisions import Published
+from entail_core.law.decision import Published
 from entail_core.law.pinpoints import expand
 from entail_core.law.references import keys_of, same_decision
 from entail_core.law.uses import find_uses

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entail_core.decisions import Published
+from entail_core.law.decision import Published
 
 STYLES = ["[{}]", "{}.", "{}"]
 SENTENCES = [

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from entail_core import make_case
-from entail_core.linking.verdict import judge
-from entail_core.results import Scored
-from entail_core.selection import ranks
+from entail_core.checks.verdict import judge
+from entail_core.methods.results import Scored
+from entail_core.methods.selection import ranks
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
 """What every method must do."""
 
-from dataclasses import replace
-
-import numpy as np
 import pytest
 
-from entail_core import EntailError, Tuning, load_model, make_case, measure, train
+from entail_core import EntailError, Tuning, make_case, measure, train
 from entail_core.cli.training_options import METHOD_NAMES
-from entail_core.methods.catalog import METHODS, make_campaign, make_method
+from entail_core.methods.registry import METHODS, make_campaign, make_method
+from entail_core.plugin.contract import check_method
 from tests.invented import many_cases
 from tests.models import MINILM
 
@@ -23,22 +21,9 @@ SPECS = [
 
 
 @pytest.mark.parametrize("spec", SPECS)
-def test_a_method_gives_a_portable_model_that_treats_each_case_alone(spec, tiny_encoder, tmp_path):
+def test_a_method_gives_a_portable_model_that_treats_each_case_alone(spec, tiny_encoder):
     encoder = tiny_encoder if METHODS[spec.partition(":")[0]].default_encoder else None
-    unseen = many_cases(4, seed=1)
-    expected = train(many_cases(24), tmp_path / "a", spec, encoder=encoder, tuning=QUICK).score(unseen)
-    model = load_model((tmp_path / "a").rename(tmp_path / "b"))
-    assert {file.suffix for file in (tmp_path / "b").rglob("*.*")} <= {".json", ".txt", ".safetensors"}
-    assert str(tmp_path.parent) not in (tmp_path / "b/model.json").read_text()
-    assert model.score(unseen).equals(expected)
-    assert (
-        expected["rank"].to_pylist()[:8]
-        == (np.argsort(np.argsort(-expected["score"].to_numpy()[:8], stable=True)) + 1).tolist()
-    )
-    (alone,) = model.pipe([replace(unseen[3], entailing=None)])
-    assert alone.scores == pytest.approx(expected["score"].to_numpy()[24:], abs=0.02)
-    (odd,) = model.pipe([make_case("1", "it is", ["", "?", "the " * 700])])
-    assert np.isfinite(odd.scores).all()
+    check_method(spec, many_cases(24), many_cases(4, seed=1), encoder=encoder, tuning=QUICK)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from entail_core import Tuning, load_model, train
 from entail_core.evaluation.folds import k_folds
 from entail_core.formats.inputs import open_source
-from entail_core.methods.catalog import make_campaign
+from entail_core.methods.registry import make_campaign
 from entail_core.pipelines.crossval import crossval
 from tests.invented import case_rows, many_cases, write_jsonl
 from tests.models import tiny_model

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 from entail_core import read_cases
-from entail_core.locking import locked
-from entail_core.storage import Location
+from entail_core.storage.location import Location
+from entail_core.storage.locking import locked
 from tests.invented import EXAMPLES, write_jsonl
 from tests.nights import Nights, edit
 
@@ -161,7 +161,7 @@ def test_a_withdrawn_decision_leaves_no_trace_and_stays_out(nights):
     "step",
     [
         "corpus.index.Index.save_state",
-        "linking.links.Links.replace",
+        "runs.links.Links.replace",
         "corpus.ledger.Ledger.append",
         "corpus.texts.Texts.delete",
     ],

@@ -162,7 +162,7 @@ def test_a_decision_that_crashes_its_worker_keeps_its_rows_and_is_tried_again(st
     before = nights.answers
     shutil.copy(nights.folder / "later/a-corrected.txt", nights.new)
     with monkeypatch.context() as patch:
-        patch.setattr("entail_core.pipelines.relinking.LinkDecisions", FragileLinking)
+        patch.setattr("entail_core.pipelines.steps.relinking.LinkDecisions", FragileLinking)
         for night in ("monday", "tuesday"):
             assert "crashed its worker" in nights.run("--night", night, status=3)
             assert (nights.answers, [each["path"] for each in nights.rejected]) == (before, [DOGWOOD])

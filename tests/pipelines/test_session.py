@@ -15,6 +15,7 @@ import pytest
 
 from tests.invented import EXAMPLES, case_rows, many_cases, write_jsonl
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 ENTAIL = [sys.executable, "-m", "entail_core"]
 
@@ -97,7 +98,7 @@ def test_a_terminal_gets_a_progress_bar_and_no_colour_if_asked(tmp_path):
 def test_a_ray_that_was_imported_too_early_is_not_started():
     code = (
         "import ray; ray.init = lambda **settings: exit('started')\n"
-        "from entail_core.pipelines.session import ray_session\n"
+        "from entail_core.pipelines.engine.session import ray_session\n"
         "with ray_session(): pass"
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}

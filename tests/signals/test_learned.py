@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from entail_core import make_case
-from entail_core.signals.base import Pairs
+from entail_core.signals.base import CaseColumns
 from entail_core.signals.context import Context
 from entail_core.signals.history import History
 from entail_core.signals.lexicon import Lexicon
@@ -49,7 +49,7 @@ def test_the_lexicon_relates_words_that_keep_the_same_company():
         f"The {word} {rest}." for word in ("lease", "tenancy") for rest in ("sets monthly rent", "covers premises")
     ]
     lexicon = Lexicon.fit([make_case("1", "x", texts * 8)])
-    (columns,) = lexicon.compute([Pairs(make_case("1", "ship", ["A tenancy.", "A vessel."]), {})])
+    (columns,) = lexicon.compute([CaseColumns(make_case("1", "ship", ["A tenancy.", "A vessel."]), {})])
     assert columns["lexicon_paragraph"][1] > columns["lexicon_paragraph"][0] + 0.05
 
 

@@ -8,7 +8,7 @@ from entail_core import make_case
 from entail_core.signals.bm25 import Bm25
 from entail_core.signals.overlap import Overlap
 from entail_core.signals.shortlist import Shortlist
-from entail_core.signals.terms import decision_terms, fragment_terms, split_words, word_spans
+from entail_core.text.terms import decision_terms, fragment_terms, split_words, word_spans
 from tests.invented import example_cases, many_cases
 
 

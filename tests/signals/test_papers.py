@@ -7,7 +7,7 @@ from entail_core import EntailError, make_case
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.methods.base import SENTENCE_MODEL
 from entail_core.methods.ttcl_svm import COSTS, KERNELS
-from entail_core.signals.base import Sheet, chain, compute
+from entail_core.signals.base import CaseFeatures, chain, compute
 from entail_core.signals.phrases import MultiWordTokens, NounPhrases, Similarity, multi_word_tokens
 from entail_core.signals.sentence_pairs import SentencePairCounts, SentencePairs, Vote, sentence_pairs
 from entail_core.signals.spacy_models import load_pipeline
@@ -19,7 +19,7 @@ DOG, CAT = "the big dog jumped over the lazy cat", "the big cat jumped over the 
 
 
 def columns_of(case, *signals):
-    return compute(chain(signals), [Sheet(case)])[0].columns
+    return compute(chain(signals), [CaseFeatures(case)])[0].columns
 
 
 def test_the_papers_dog_and_cat():

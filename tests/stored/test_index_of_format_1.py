@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from entail_core.storage import Location
+from entail_core.storage.location import Location
 from tests.corpus.desk import Desk
 from tests.invented import FAULTS
 from tests.nights import everything_in

@@ -4,9 +4,9 @@ from typing import Any
 
 from lxml import etree
 
-from entail_core.decisions import Published
 from entail_core.errors import InputError, first_line
 from entail_core.formats.decisions.markup import local_name, text_of
+from entail_core.law.decision import Published
 from entail_core.law.footnotes import note
 
 _BLOCKS = frozenset(("p", "paragraph", "subparagraph", "block", "tr", "level", "br"))

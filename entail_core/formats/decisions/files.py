@@ -5,19 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from entail_core.cases import Rejected
-from entail_core.decisions import Published
-from entail_core.digest import digest
 from entail_core.errors import InputError, ReadError
 from entail_core.formats.archive import READ_ERRORS, Node, Zipped, as_input_error
-from entail_core.formats.decisions.akoma_ntoso import read_akoma_ntoso
-from entail_core.formats.decisions.html import read_html
+from entail_core.formats.decisions.readers import reader_for
 from entail_core.formats.decisions.table_row import KEY_COLUMNS, is_a_decision_row, read_row
-from entail_core.formats.decoding import decode
 from entail_core.formats.rows import is_table, read_rows
 from entail_core.formats.walk import Found, is_zip, walk
-from entail_core.law.footnotes import lift_notes
+from entail_core.law.decision import Published
 from entail_core.limits import FILE_BYTES, require_within
-from entail_core.storage import Entry, Location, PathLike
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Entry, Location, PathLike
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,22 +62,11 @@ class DecisionFile:
 
     def _document(self) -> Published:
         require_within(FILE_BYTES, self.entry.size, "bytes", "the file")
+        reader = reader_for(self.entry.name)
+        if reader is None:
+            raise InputError("this is no decision: expected text, HTML, Akoma Ntoso XML, PDF or a table")
         content = self.node.read()
-        return replace(self._by_format(content), source=hashlib.sha256(content).hexdigest()[:20])
-
-    def _by_format(self, content: bytes) -> Published:
-        match self.entry.name.rpartition(".")[2].lower():
-            case "txt" | "text":
-                return Published(lift_notes("\n".join(decode(content, self.node).splitlines())))
-            case "html" | "htm" | "xhtml":
-                return read_html(decode(content, self.node))
-            case "xml" | "akn":
-                return read_akoma_ntoso(decode(content, self.node))
-            case "pdf":
-                from entail_core.formats.decisions.pdf import read_pdf
-
-                return read_pdf(content)
-        raise InputError("this is no decision: expected text, HTML, Akoma Ntoso XML, PDF or a table")
+        return replace(reader(content), source=hashlib.sha256(content).hexdigest()[:20])
 
 
 def list_files(paths: Sequence[PathLike]) -> list[DecisionFile]:

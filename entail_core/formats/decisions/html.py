@@ -5,9 +5,9 @@ from typing import Any
 
 from lxml import etree
 
-from entail_core.decisions import Published
 from entail_core.errors import InputError
 from entail_core.formats.decisions.markup import local_name, text_of
+from entail_core.law.decision import Published
 from entail_core.law.footnotes import note
 
 _BLOCKS = frozenset("p div br li tr td h1 h2 h3 h4 h5 h6 blockquote section article header table dd dt pre hr".split())

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from entail_core.decisions import Published
 from entail_core.errors import InputError, first_line
+from entail_core.law.decision import Published
 from entail_core.law.footnotes import place_notes, split_notes
 
 _MARGIN = 0.1

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from entail_core.decisions import Published, real_citations
-from entail_core.digest import digest
 from entail_core.errors import InputError
 from entail_core.formats.decoding import decode
+from entail_core.law.decision import Published, real_citations
+from entail_core.storage.digest import digest
 
 KEY_COLUMNS = ("citation", "citation_en", "citation_fr")
 _TEXT_COLUMNS = ("unofficial_text_en", "text", "unofficial_text", "unofficial_text_fr")

@@ -1,1 +1,0 @@
-"""The corpus index, and citations as cases and as links."""

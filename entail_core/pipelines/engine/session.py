@@ -1,0 +1,143 @@
+"""Attach to the cluster that this job was submitted to, or start a private Ray on this machine."""
+
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import ray
+
+from entail_core.errors import EntailError, SettingError, first_line
+from entail_core.pipelines.engine import ray_internals
+from entail_core.storage.location import Location
+
+PRIVATE_SETTINGS = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Some ways of starting Ray report even that reporting is off.
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+    # torch's process groups otherwise listen on the host name's address.
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+    # A process for each fine-tuning that waits for a node to be drained, which this one never is.
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+}
+_TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees.
+
+
+@contextmanager
+def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterator[None]:
+    """Ray's output goes to `log`. `cpus` limits an embedded Ray. A Ray that is already running is used and left."""
+    with ExitStack() as stack:
+        if log:
+            stack.enter_context(_output_to(log))
+        if not ray.is_initialized():
+            stack.enter_context(_attached() if os.environ.get("RAY_ADDRESS") else _embedded(cpus))
+        try:
+            yield
+        except ray_internals.ExecutionTimeoutError as error:
+            raise SettingError("no shard finished in time: check that workers are up, or raise ENTAIL_WAIT") from error
+        except ray.exceptions.RayError as error:
+            cause = first_line(getattr(error, "cause", None) or error)
+            raise EntailError(f"the job failed on Ray: {cause}" + (f" (see {log})" if log else "")) from error
+
+
+@contextmanager
+def _attached() -> Iterator[None]:
+    try:
+        ray.init()
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise SettingError(f"cannot attach to the cluster that RAY_ADDRESS names: {first_line(error)}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _embedded(cpus: int | None) -> Iterator[None]:
+    """A Ray that listens on loopback only and contacts nothing."""
+    if ray_internals.would_listen_on_network():
+        raise SettingError(
+            "Ray was imported before entail_core.pipelines, so it would listen on the network: "
+            "swap the imports, or call ray.init() yourself"
+        )
+    # Or a thread that outlives this Ray would start another, without the private settings.
+    ray_internals.disable_automatic_start()
+    user_home = str(Path.home())
+    others, rays = _descendants(psutil.Process()), set[psutil.Process]()
+    with private_home() as home, _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}):
+        try:
+            # Python would look for `pip install --user` packages under the private home.
+            with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+                try:
+                    # Workers need the real home for the model cache and for cloud credentials.
+                    workers = {"env_vars": {"HOME": user_home}}
+                    ray.init(address="local", num_cpus=cpus, include_dashboard=False, runtime_env=workers)
+                finally:
+                    rays = _descendants(psutil.Process()) - others
+            yield
+        finally:
+            rays |= _descendants(*rays)
+            try:
+                ray.shutdown()
+            finally:
+                # Ray gives its processes a second to end, and a busy one leaves its own children behind.
+                for process in rays:
+                    with suppress(psutil.Error):
+                        process.kill()
+
+
+def _descendants(*processes: psutil.Process) -> set[psutil.Process]:
+    found = set()
+    for process in processes:
+        with suppress(psutil.Error):
+            found.update(process.children(recursive=True))
+    return found
+
+
+@contextmanager
+def private_home() -> Iterator[str]:
+    """Ray asks cloud metadata addresses which cloud it is on, unless its home holds this file."""
+    with tempfile.TemporaryDirectory(prefix="entail-ray-home-") as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
+        yield home
+
+
+@contextmanager
+def _environment(settings: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def _output_to(log: Location) -> Iterator[None]:
+    """Redirect the file descriptors, as much of Ray's output comes from C++ and from child processes."""
+    with ExitStack() as stack:
+        path = log.path
+        if log.uri:
+            path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), log.name)
+            stack.callback(Location.of(path).copy_to, log)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        file = stack.enter_context(open(path, "ab"))
+        for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+            stream.flush()
+            original = os.dup(descriptor)
+            stack.callback(os.close, original)
+            stack.callback(os.dup2, original, descriptor)
+            stack.callback(stream.flush)
+            os.dup2(file.fileno(), descriptor)
+        yield

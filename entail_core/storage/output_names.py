@@ -1,0 +1,32 @@
+"""The names of what entail writes into an output folder. Readers of input need them too, to pass over it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+PRODUCT = "entail"
+
+RECORD = "run.json"
+LOG = "ray.log"
+METRICS = "metrics.json"
+COMPARISONS = "comparisons.json"
+REJECTED = "rejected.jsonl"
+REPORT = "report.html"
+WORK = ".entail-work"
+
+TABLES = ("pairs", "cases")
+MINED = "mined"
+
+LINK = "link"
+LINKS = "links"
+INDEX = "index"
+LEDGER = "ledger"
+
+
+def written_names(record: Mapping[str, Any]) -> set[str]:
+    """What a run keeps in its folder for itself, by the content of run.json. Mined cases are not: they are input."""
+    if record.get("product") != PRODUCT:
+        return set()
+    names = {RECORD, *(name.partition("/")[0] for name in record["files"])}
+    if record["job"] == LINK:
+        names |= {LINKS, INDEX, LEDGER, REJECTED}
+    return names - {MINED}

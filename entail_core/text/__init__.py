@@ -1,0 +1,1 @@
+"""Cleaning text, and cutting it into sentences and terms."""
