@@ -56,7 +56,8 @@ def test_it_works_in_every_job(entail, tiny_encoder, tmp_path):
         assert "needs a subject" in nights.run(status=3)
     ranker = next(signal for signal in load_model(tmp_path / "model").signals if signal.kind == "ranker")
     assert ranker.weights["letter_runs"] > 0
-    assert pd.read_parquet(tmp_path / "run/pairs")["letter_runs"].max() > 0.5
+    by_label = pd.read_parquet(tmp_path / "run/pairs").groupby("label")["letter_runs"].mean()
+    assert by_label[True] > by_label[False]
     assert json.loads((tmp_path / "folds/metrics.json").read_text())["letter-runs:length=4"]["f1"] > 0.5
     assert nights.links["citing"].tolist() == ["2033 FC 404"] * 5
 

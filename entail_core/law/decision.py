@@ -22,10 +22,10 @@ READER_VERSION = 2
 
 _NOTHING = re.compile(
     r"(?i)0*|x+|n|na|nan|nat|nd|nil|none|null|undefined|missing|unknown|unreported|pending|tb[acd]|array(?:dtype\w*)?"
-    r"|no(?:neutral|parallel)?citations?|not(?:yet)?(?:available|applicable|assigned|published|reported)"
+    r"|no(?:neutral|parallel)?citations?\w*|not(?:yet)?(?:available|applicable|assigned|published|reported)"
 )
 _BLANK_FOR_A_NUMBER = re.compile(
-    r"(?i)(?:_{2,}|\?{2,}|\*{2,}|\.{3}|\s[-–—]+|\bx{2,}|\btb[acd]|\bpending)[\s\])]*(?:\(\d{4}\))?$"
+    r"(?i)(?:[_?#*]+|\.{3}|\s[-–—]+|\bx{2,}|\btb[acd]|\bpending|^-\d+(?:\.0)?)[\s\])]*(?:\(\d{4}\))?$"
 )
 
 

@@ -17,9 +17,11 @@ _LOWER_COURT = re.compile(r"(?i)appeal (?:from|against)\b[^\n]{0,80}\n?$")
 _LABEL = re.compile(
     r"(?i)\bcit(?:e|ed) as\b|\bcitation\b\W*(?:number|no)?\W*:|\bindexed as\b|\breported (?:at|as|in)\b"
 )
-_LOWER_CASE_WORD = re.compile(r"\b[a-z]{2,}\b")
-_PROSE_GOES_ON = re.compile(r"[,)]* [a-z]+ [a-z]+ [a-z]+\b")
-_FEWEST_WORDS_OF_PROSE = 5
+_CASE_NUMBER_HEADING = re.compile(r"(?i)(?:in )?(?:joined )?cases? [CTF\d]")
+_PROSE_WORD = re.compile(
+    r"\b(?:[Ww]e|[Yy]ou|[Pp]lease|[Ss]ee|[Cc]heck|[Rr]ead|should|must|will|is|are|was|were|has|have|that|held|said|ruled)\b"
+)
+"""A sentence has one of these. A caption, even a long one such as "In the matter of the estate of", does not."""
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "opinion": re.compile(r"(?im)^(?:(?:opinion|view) of (?:\w+ )?advocate.general|conclusions de l.avocat)"),
     "judgment": re.compile(r"(?im)^(?:judgment of the (?:general )?court|arrêt (?:de la cour|du tribunal))"),
@@ -69,8 +71,7 @@ def _is_a_mention(citation: Citation, head: str) -> bool:
         return True
     before = head[: citation.start].rpartition("\n")[2]
     after = head[citation.end :].partition("\n")[0]
-    if _LABEL.search(before) or citation.references[0].kind == "docket":
+    line = before + head[citation.start : citation.end] + after
+    if _LABEL.search(before) or _CASE_NUMBER_HEADING.match(line):
         return False
-    words = len(_LOWER_CASE_WORD.findall(f"{before} {after}"))
-    is_a_sentence = after.endswith((".", "?")) and words >= _FEWEST_WORDS_OF_PROSE
-    return is_a_sentence or bool(_PROSE_GOES_ON.match(after))
+    return bool(_PROSE_WORD.search(f"{before} {after}"))

@@ -184,7 +184,23 @@ def test_a_mistaken_parallel_neither_merges_nor_hides_its_true_owner(desk):
 
 @pytest.mark.parametrize(
     "blank",
-    ["[]", "['']", "N/A", "nan", float("nan"), "-", "None", "unreported", "2031 FC 0", "[2031] __ SCR __", "TBD"],
+    [
+        "[]",
+        "['']",
+        "N/A",
+        "nan",
+        float("nan"),
+        "-",
+        "None",
+        "unreported",
+        "2031 FC 0",
+        "[2031] __ SCR __",
+        "TBD",
+        "No citation found",
+        "2031 FC #",
+        "[2031] _ SCR _",
+        -1,
+    ],
 )
 def test_a_placeholder_is_no_citation(tmp_path, blank):
     desk = Desk(tmp_path)
