@@ -62,7 +62,7 @@ def linking(data: Path, scratch: Path) -> None:
     def case_of(link: dict[str, Any]) -> Case:
         use = Use(link["citing_paragraph"], link["fragment"], link["cited"], (), ())
         citing, cited = decisions[link["citing"]], decisions[link["cited"]]
-        decision, target = (index.texts.read(each.standing.digest) for each in (citing, cited))
+        decision, target = (index.texts.read(listing.standing.digest) for listing in (citing, cited))
         return UseInContext(use, citing, decision).as_case("", cited, target)
 
     generator = random.Random(0)
@@ -72,7 +72,7 @@ def linking(data: Path, scratch: Path) -> None:
         for name, spoil in _SPOILERS.items():
             # The whole pinpoint moves with its first paragraph. It must stay in the decision, and leave the truth.
             moved = ([n + start - true[0] for n in true] for start in spoil(true[0], numbers))
-            if options := [own for own in moved if set(own) <= set(numbers) and not set(own) & set(true)]:
+            if options := [wrong for wrong in moved if set(wrong) <= set(numbers) and not set(wrong) & set(true)]:
                 verdict = judge(scored, list(map(str, generator.choice(options))), model.is_calibrated)
                 tried[name] += 1
                 caught[name] += verdict.status == Status.DOUBTFUL

@@ -89,7 +89,7 @@ def link(
             say(f"{statuses[status]:>9,}  {status}")
     say(f"Result: {run.location / LINKS}")
     _show_ledger(run)
-    reasons = [describe(**each) for each in run.record["rejected_tonight"]]
+    reasons = [describe(**rejected) for rejected in run.record["rejected_tonight"]]
     report_rejected(reasons, run.location / REJECTED, status=0 if exit_zero else EXIT_SET_ASIDE)
 
 
@@ -103,7 +103,8 @@ def _show_ledger(run: "OutputFolder") -> None:
         return
     say(f"Night {night}: " + ", ".join(f"{action} {counts[action]:,}" for action in Action if action in counts))
     rank = {action: number for number, action in enumerate(Action)}
-    events = sorted((each for each in ledger.read(night) if each.decision), key=lambda each: rank[each.action])
+    events = [event for event in ledger.read(night) if event.decision]
+    events.sort(key=lambda event: rank[event.action])
     for event in events[:_EVENTS_SHOWN]:
         source = f" from {event.source}" if event.source else ""
         detail = f": {event.detail}" if event.detail else ""

@@ -42,7 +42,7 @@ class Catalog:
 
     def named(self, name: str) -> Listing | None:
         """A decision that has a text comes before a withdrawn one that had the same name."""
-        return max(self._having(f"name/{digest(name)}"), key=lambda each: each.has_text, default=None)
+        return max(self._having(f"name/{digest(name)}"), key=lambda listing: listing.has_text, default=None)
 
     def worded(self, wording: str) -> list[Listing]:
         return self._having(f"wording/{wording}")
@@ -55,6 +55,9 @@ class Catalog:
                     if content == version.digest or content in version.sources:
                         return listing, version
         return None
+
+    def sighting_of(self, version: Version) -> Sighting | None:
+        return next(filter(None, map(self.sightings.get, version.sources)), None)
 
     def sharing(self, keys: Iterable[str]) -> list[Listing]:
         """The listings that `keys` could name, withdrawn ones too."""
@@ -72,6 +75,7 @@ class Catalog:
             # A case number alone names the judgment, or else the order that closed the case.
             found = [listing for listing in found if listing.standing.kind != "opinion"]
             found = [listing for listing in found if listing.standing.kind != "order"] or found
+            found = [listing for listing in found if listing.standing.kind == "judgment"] or found
         else:
             found = [listing for listing in found if listing.keys & beyond_dockets]
         found = [listing for listing in found if listing.keys & neutral] or found
@@ -99,7 +103,7 @@ class Catalog:
         self._listings.put(listing_id, new)
         old_terms, new_terms = _terms_of(old), _terms_of(new)
         for term in old_terms ^ new_terms:
-            ids = [each for each in self._terms.get(term) or () if each != listing_id]
+            ids = [other for other in self._terms.get(term) or () if other != listing_id]
             if term in new_terms and len(ids) <= _MOST_SHARERS:
                 ids.append(listing_id)
             self._terms.put(term, ids or None)

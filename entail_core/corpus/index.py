@@ -99,9 +99,11 @@ class Index:
         event = Event(self.next_serial(), self.night, action, listings[0].citation or None, source, name, detail, ids)
         self.state.backlog.events.append(event)
 
-    def set_aside(self, rejected: Rejected, *ids: str, is_reported: bool = True) -> None:
-        event = Event(self.next_serial(), self.night, Action.SET_ASIDE, None, rejected.path, None, rejected.reason, ids)
-        self.state.backlog.events.append(event)
+    def set_aside(self, rejected: Rejected, *ids: str, version: str | None = None, is_reported: bool = True) -> None:
+        number, source, reason = self.next_serial(), rejected.path, rejected.reason
+        self.state.backlog.events.append(
+            Event(number, self.night, Action.SET_ASIDE, None, source, version, reason, ids)
+        )
         if is_reported:
             self.state.backlog.unreported.append(rejected)
 
@@ -123,13 +125,15 @@ class Index:
             if _bearing_on_links(old) == _bearing_on_links(new):
                 continue
             self.state.edition = uuid.uuid4().hex
-            self.state.decisions += bool(new and new.has_text) - bool(old and old.has_text)
+            had_text, has_text = (bool(listing and listing.has_text) for listing in (old, new))
+            if had_text != has_text:
+                self.state.decisions += 1 if has_text else -1
             for listing in (old, new):
                 if listing and listing.has_text:
                     names.add(listing.citation)
                     keys.update(key for version in listing.held for key in version.keys)
             # A tombstone's keys lead here again, and nobody can tell which citations have them.
-            if new and new.has_text and not (old and old.has_text):
+            if new and has_text and not had_text:
                 backlog.everything |= not new.keys <= {key for version in new.held for key in version.concealed_keys}
         self.catalog.before.clear()
         backlog.names, backlog.keys = sorted(names), sorted(keys)

@@ -6,9 +6,9 @@ from itertools import islice
 
 from entail_core.cases import Rejected
 from entail_core.corpus.catalog import Catalog
-from entail_core.corpus.evidence import describe
 from entail_core.corpus.records import Version
 from entail_core.corpus.texts import Texts
+from entail_core.corpus.wording import describe
 from entail_core.errors import InputError, ReadError
 from entail_core.formats.decisions.files import DecisionFile
 from entail_core.law.decision import READER_VERSION, Published
@@ -46,36 +46,39 @@ class Intake:
     def fingerprint(self) -> str:
         return digest(READER_VERSION, *self.catalog.store.segments)
 
-    def take(
-        self, unread: PendingFile, first: int = 0, step: int = 1, guard: CrashGuard | None = None
+    def parse(
+        self, pending: PendingFile, first: int = 0, step: int = 1, guard: CrashGuard | None = None
     ) -> list[ParsedDecision]:
-        """Read a slice of the file's decisions."""
-        taken = []
-        known = set(() if unread.is_from_scratch else self.catalog.contents.get(unread.key) or ())
+        """Read every `step`th of the file's decisions, from the `first` on."""
+        results = []
+        known = set()
+        if not pending.is_from_scratch:
+            known = set(self.catalog.contents.get(pending.key) or ())
 
-        def own_decisions() -> Iterator[tuple[int, str, Published]]:
+        def fail(item: tuple[int, str, object], reason: str) -> None:
+            row, place, _ = item
+            results.append(ParsedDecision(row, rejected=Rejected(place, reason), is_failure=True))
+
+        def readable() -> Iterator[tuple[int, str, Published]]:
             try:
-                for row, item in islice(enumerate(unread.file.read()), first, None, step):
+                for row, item in islice(enumerate(pending.file.read()), first, None, step):
                     if isinstance(item, Rejected):
-                        taken.append(ParsedDecision(row, rejected=item))
+                        results.append(ParsedDecision(row, rejected=item))
                     else:
                         yield row, *item
             except ReadError as error:
-                fail((0, str(unread.file.node), None), str(error))
+                fail((0, str(pending.file.node), None), str(error))
 
-        def fail(item: tuple[int, str, object], reason: str) -> None:
-            taken.append(ParsedDecision(item[0], rejected=Rejected(item[1], reason), is_failure=True))
-
-        for row, place, published in (guard or CrashGuard()).each(own_decisions(), lambda item: item[1], fail):
-            try:
-                version = None if published.source in known else self._version(published)
-            except InputError as error:
-                taken.append(ParsedDecision(row, rejected=Rejected(place, str(error))))
+        for row, place, published in (guard or CrashGuard()).each(readable(), lambda item: item[1], fail):
+            if published.source in known:
+                results.append(ParsedDecision(row, published.source))
                 continue
-            taken.append(
-                ParsedDecision(row, published.source, version and replace(version, place=place, file=unread.key))
-            )
-        return taken
+            try:
+                version = replace(self._version(published), place=place, file=pending.key, was_new=pending.is_new)
+                results.append(ParsedDecision(row, published.source, version))
+            except InputError as error:
+                results.append(ParsedDecision(row, rejected=Rejected(place, str(error))))
+        return results
 
     def _version(self, published: Published) -> Version:
         sources = (published.source, published.digest)

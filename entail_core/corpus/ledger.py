@@ -1,13 +1,17 @@
 """What each night did to the index, in a JSON Lines file for each night."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+import posixpath
+import re
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from itertools import groupby
 
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
+
+_DIGEST = re.compile(r"\b[0-9a-f]{20}\b")
 
 
 class Action(StrEnum):
@@ -51,19 +55,19 @@ class Ledger:
 
     def append(self, events: Sequence[Event]) -> None:
         """It may be repeated. A failure that a retry of the same night meets again is written once."""
-        for night, own in groupby(events, key=lambda event: event.night):
+        for night, tonights in groupby(events, key=lambda event: event.night):
             earlier = self.read(night)
             written = {event.number for event in earlier}
             listed = {(event.source, event.detail) for event in earlier if event.action == Action.SET_ASIDE}
             new = [
                 event
-                for event in own
+                for event in tonights
                 if event.number not in written
                 and not (event.action == Action.SET_ASIDE and (event.source, event.detail) in listed)
             ]
             self._write(night, earlier + new)
 
-    def erase(self, nights: Iterable[str], traces: Collection[str]) -> None:
+    def erase(self, nights: Iterable[str], traces: Set[str]) -> None:
         for night in nights:
             events = self.read(night)
             kept = erased(events, traces)
@@ -74,11 +78,25 @@ class Ledger:
         self.file(night).write("".join(json.dumps(asdict(event)) + "\n" for event in events).encode())
 
 
-def erased(events: Iterable[Event], traces: Collection[str]) -> list[Event]:
-    """`traces` are withdrawn decisions' ids, and digests of their places. Of their events only the action stays."""
+def erased(events: Iterable[Event], traces: Set[str]) -> list[Event]:
+    """Of a withdrawn decision's events only the action stays.
+
+    `traces` are its ids, its versions' digests, and the `trace_of` each of its places.
+    """
     return [
-        Event(event.number, event.night, event.action, ids=event.ids)
-        if any(trace in traces for trace in (*event.ids, digest(event.source)))
-        else event
+        Event(event.number, event.night, event.action, ids=event.ids) if _traces_in(event) & traces else event
         for event in events
     ]
+
+
+def trace_of(place: str) -> str:
+    """A file may be named after its decision, and it keeps that name when it moves."""
+    return digest(posixpath.basename(place))
+
+
+def _traces_in(event: Event) -> set[str]:
+    traces = {*event.ids, *_DIGEST.findall(f"{event.version} {event.detail}")}
+    # Only where nothing else says which decision it was, as one file may hold another every night.
+    if event.source and not event.ids:
+        traces.add(trace_of(event.source))
+    return traces

@@ -4,24 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from entail_core.corpus.index import Index
-from entail_core.corpus.ledger import Action, erased
+from entail_core.corpus.ledger import Action, erased, trace_of
 from entail_core.corpus.naming import with_a_name
-from entail_core.corpus.records import Listing, Version
+from entail_core.corpus.records import Conflict, Listing, Version
 from entail_core.law.references import names_one_decision
 from entail_core.storage.digest import digest
 
 
-def save(index: Index, listing: Listing, why: str = "") -> Listing:
+def create(index: Index, versions: Sequence[Version]) -> None:
+    listing_id = digest(versions[-1].digest, versions[-1].serial)
+    is_linked = any(version.was_new for version in versions)
+    save(index, Listing(listing_id, "", "", tuple(versions), is_linked=is_linked))
+
+
+def save(index: Index, listing: Listing, *, by_request: bool = False) -> Listing:
     before = index.catalog.get(listing.id)
     listing = with_a_name(index, listing, before)
     index.catalog.put(listing)
     standing = listing.standing
     if before is None or not before.has_text:
-        index.log(Action.ADDED, listing, *_twins(index, listing), version=standing, detail=_note(index, listing))
+        _log_with_its_twin(index, Action.ADDED, listing, standing)
         return listing
     if before.standing.serial != standing.serial:
-        detail = f"{why}in place of version {before.standing.digest} from {before.standing.place or 'an earlier night'}"
-        index.log(Action.REPLACED, listing, version=standing, detail=detail)
+        detail = f"in place of version {before.standing.digest} from {before.standing.place or 'an earlier night'}"
+        index.log(Action.REPLACED, listing, version=standing, detail=f"by request, {detail}" if by_request else detail)
     elif before.standing.body != standing.body:
         index.log(Action.REREAD, listing, version=standing, detail="its paragraphs are now read differently")
     if before.citation != listing.citation:
@@ -37,12 +43,13 @@ def join(index: Index, copies: Sequence[Listing], tie: Version) -> Listing:
         copies = [copy if copy.is_withdrawn else withdraw(index, copy) for copy in copies]
     kept, *others = sorted(copies, key=_claim_to_the_name, reverse=True)
     ordered = sorted(copies, key=lambda copy: _precedence(copy, copies))
+    ids = [listing_id for copy in copies for listing_id in (copy.id, *copy.former_ids)]
     joined = replace(
         kept,
         versions=tuple(version for copy in ordered for version in copy.versions),
         overruled=tuple(serial for copy in copies for serial in copy.overruled),
         is_linked=any(copy.is_linked for copy in copies),
-        former_ids=tuple(each for copy in copies for each in (copy.id, *copy.former_ids) if each != kept.id),
+        former_ids=tuple(listing_id for listing_id in ids if listing_id != kept.id),
     )
     for other in others:
         index.catalog.remove(other)
@@ -52,22 +59,55 @@ def join(index: Index, copies: Sequence[Listing], tie: Version) -> Listing:
     return joined
 
 
+def split(index: Index, listing: Listing, strangers: Sequence[Version]) -> None:
+    """A mistaken citation had made one listing of two decisions. `strangers` keep it, and the rest get a new one."""
+    is_linked = any(version.was_new for version in strangers)
+    save(index, replace(listing, versions=tuple(strangers), overruled=(), is_linked=is_linked))
+    create(index, [version for version in listing.versions if version not in strangers])
+
+
 def withdraw(index: Index, listing: Listing) -> Listing:
     """Keep only what recognises its texts, and names nobody."""
     catalog, backlog = index.catalog, index.state.backlog
     ids = {listing.id, *listing.former_ids}
-    places = {version.place for version in listing.held}
+    wordings = {version.wording for version in listing.versions}
+    conflicts: list[Conflict] = []
     for name, conflict in catalog.conflicts.items():
-        if conflict.rival in ids:
+        if conflict.rival in ids or conflict.arrival.version.wording in wordings:
             catalog.conflicts.put(name, None)
-            places.update(conflict.places.values())
-    gone = replace(listing, citation="", versions=tuple(v.as_tombstone() for v in listing.versions), is_withdrawn=True)
-    catalog.put(gone)
-    backlog.traces += [*ids, *map(digest, places)]
+            conflicts.append(conflict)
+    # Copies of it under another decision's citation must be known again too, or they would be stored once more.
+    miscited = [
+        replace(conflict.arrival.version, serial=index.next_serial())
+        for conflict in conflicts
+        if conflict.rival not in ids
+    ]
+    withdrawn = replace(
+        listing,
+        citation="",
+        versions=tuple(version.as_tombstone() for version in (*miscited, *listing.versions)),
+        overruled=(*listing.overruled, *(version.serial for version in miscited)),
+        is_withdrawn=True,
+    )
+    catalog.put(withdrawn)
+
+    places = {version.place for version in listing.held}
+    places.update(place for conflict in conflicts for place in conflict.places.values())
+    backlog.traces += [*ids, *(version.digest for version in withdrawn.versions), *map(trace_of, places)]
     backlog.events = erased(backlog.events, set(backlog.traces))
-    backlog.unreported = [each for each in backlog.unreported if each.path not in places]
-    index.log(Action.WITHDREW, gone)
-    return gone
+    backlog.unreported = [rejected for rejected in backlog.unreported if rejected.path not in places]
+    _log_with_its_twin(index, Action.WITHDREW, withdrawn, None)
+    return withdrawn
+
+
+def _log_with_its_twin(index: Index, action: Action, listing: Listing, version: Version | None) -> None:
+    """Companion cases can have the same words, so a twin stays a decision of its own. The user should know of it."""
+    alike = index.catalog.worded(listing.standing.wording)
+    twin = next((other for other in alike if other.id != listing.id and other.has_text), None)
+    if twin:
+        index.log(action, listing, twin, version=version, detail=f"it has the same words as {twin.citation}")
+    else:
+        index.log(action, listing, version=version)
 
 
 def _claim_to_the_name(listing: Listing) -> tuple[bool, bool, bool, int]:
@@ -78,18 +118,7 @@ def _claim_to_the_name(listing: Listing) -> tuple[bool, bool, bool, int]:
 def _precedence(copy: Listing, copies: Sequence[Listing]) -> tuple[bool, bool, bool, int]:
     """The latest text stands, unless it only repeats what another copy has had corrected."""
     standing = copy.standing
-    is_outdated = any(
-        other.standing.wording != standing.wording and standing.wording in {each.wording for each in other.versions}
-        for other in copies
-    )
-    return standing.is_english, standing.is_numbered, not is_outdated, standing.serial
-
-
-def _twins(index: Index, listing: Listing) -> list[Listing]:
-    alike = index.catalog.worded(listing.standing.wording)
-    return [each for each in alike if each.id != listing.id and each.has_text][:1]
-
-
-def _note(index: Index, listing: Listing) -> str | None:
-    """Companion cases can have the same words, so only a record that gives both citations makes two copies one."""
-    return next((f"it has the same words as {twin.citation}" for twin in _twins(index, listing)), None)
+    corrected = {
+        version.wording for other in copies for version in other.versions if version.wording != other.standing.wording
+    }
+    return standing.is_english, standing.is_numbered, standing.wording not in corrected, standing.serial

@@ -18,7 +18,11 @@ def with_a_name(index: Index, listing: Listing, before: Listing | None) -> Listi
         if named_by & listing.keys or not named_by & before.keys:
             return listing
     if not listing.citation:
-        _free(index, listing)
+        _reclaim_its_name(index, listing)
+    return _with_a_free_name(index, listing)
+
+
+def _with_a_free_name(index: Index, listing: Listing) -> Listing:
     name = next(name for name in _names_for(listing) if not _is_taken(index, name, listing))
     return replace(listing, citation=name, name_digest=digest(name))
 
@@ -26,7 +30,7 @@ def with_a_name(index: Index, listing: Listing, before: Listing | None) -> Listi
 def _names_for(listing: Listing) -> Iterator[str]:
     standing = listing.standing
     if not listing.citation:
-        yield from (each.citation for each in listing.held if digest(each.citation) == listing.name_digest)
+        yield from (held.citation for held in listing.held if digest(held.citation) == listing.name_digest)
     yield standing.citation
     yield from (f"{standing.citation} ({detail})" for detail in (standing.date, standing.kind) if detail)
     yield from (f"{standing.citation} ({number})" for number in count(2))
@@ -37,12 +41,13 @@ def _is_taken(index: Index, name: str, listing: Listing) -> bool:
     return holder is not None and holder.id != listing.id
 
 
-def _free(index: Index, listing: Listing) -> None:
+def _reclaim_its_name(index: Index, listing: Listing) -> None:
     """Take the name from a decision that has it only because it was once misread, or taken for another."""
     name = listing.standing.citation
     holder = index.catalog.named(name)
-    if holder and holder.id != listing.id and holder.has_text and name not in {each.citation for each in holder.held}:
-        other = next(each for each in _names_for(holder) if not _is_taken(index, each, holder))
-        renamed = replace(holder, citation=other, name_digest=digest(other))
+    if holder is None or holder.id == listing.id or not holder.has_text:
+        return
+    if all(version.citation != name for version in holder.held):
+        renamed = _with_a_free_name(index, holder)
         index.catalog.put(renamed)
         index.log(Action.RENAMED, renamed, listing, detail=f"it had the name of {name}")

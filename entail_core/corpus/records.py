@@ -46,6 +46,10 @@ class Version:
     """Orders versions by when the index first met them."""
     corrects: tuple[int, ...] = ()
     """The serials of the versions whose citations it retracts."""
+    was_new: bool = False
+    """Whether it was ever given as a new decision, and not only as part of the corpus."""
+    is_unvetted: bool = False
+    """Whether it came while its decision had no text to compare it with."""
     is_held: bool = True
 
     @cached_property
@@ -57,6 +61,18 @@ class Version:
         """Concealed. Its first citation and its first neutral one, which are seldom a slip, as a parallel may be."""
         neutral = [key for key in self.concealed_keys if key.startswith(NEUTRAL)]
         return {*self.concealed_keys[:1], *neutral[:1]}
+
+    def read_again(self, fresh: "Version") -> "Version":
+        """What `fresh` says of the text and its place, with this version's history."""
+        return replace(
+            fresh,
+            sources=tuple(dict.fromkeys(self.sources + fresh.sources)),
+            former_body=self.former_body if self.body == fresh.body else None,
+            serial=self.serial,
+            corrects=self.corrects,
+            was_new=self.was_new or fresh.was_new,
+            is_unvetted=self.is_unvetted,
+        )
 
     def as_tombstone(self) -> "Version":
         return replace(self, citation="", keys=self.concealed_keys, place="", is_held=False)
@@ -115,7 +131,30 @@ class Listing:
         return {key for version in self.vouching for key in version.own_keys}
 
     def with_version(self, old: Version, new: Version) -> "Listing":
-        return replace(self, versions=tuple(new if each.serial == old.serial else each for each in self.versions))
+        versions = tuple(new if version.serial == old.serial else version for version in self.versions)
+        return replace(self, versions=versions)
+
+    def with_new_version(self, new: Version, *, is_superseded: bool = False) -> "Listing":
+        position = self._position_of_superseded(new) if is_superseded else self._position_of(new)
+        overruled = self.overruled
+        if any(old.wording == new.wording and old.serial in overruled for old in self.versions[:position][-1:]):
+            overruled += (new.serial,)
+        versions = (*self.versions[:position], new, *self.versions[position:])
+        return replace(self, versions=versions, overruled=overruled, is_linked=self.is_linked or new.was_new)
+
+    def _position_of(self, new: Version) -> int:
+        """Last, unless it repeats known words, translates an English text, or was met earlier during a withdrawal."""
+        if any(old.wording == new.wording for old in self.versions):
+            follows = [old.wording == new.wording for old in self.versions]
+        elif self.standing.is_english and not new.is_english:
+            follows = [not old.is_english for old in self.versions]
+        else:
+            follows = [old.serial < new.serial for old in self.versions]
+        return max((position for position, is_before in enumerate(follows, 1) if is_before), default=0)
+
+    def _position_of_superseded(self, new: Version) -> int:
+        superseded = self.versions[: self.versions.index(self.standing)]
+        return sum(old.serial < new.serial for old in superseded)
 
 
 @dataclass(frozen=True)
@@ -123,14 +162,16 @@ class Arrival:
     """A version that a file holds tonight."""
 
     version: Version
-    is_new: bool
-    """Whether it was given as a new decision, and not as part of the corpus."""
     modified: int = 0
     """Its file's time."""
+    stamp: str = ""
+    """Its file's."""
     is_repeat: bool = False
     """Whether the same file held it before."""
     is_superseded: bool = False
     """Whether an index of format 1 had rightly replaced it already."""
+    objection: str = ""
+    """Why it may not replace what an index of format 1 holds, if it may not."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +215,8 @@ class Sighting(NamedTuple):
 
     first: int
     last: int
+    stamp: str = ""
+    """Of the first file that held it."""
 
 
 def conceal(keys: Iterable[str]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from entail_core.corpus.conflicts import settle
 from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Action
 from entail_core.corpus.listings import save, withdraw
@@ -52,13 +53,14 @@ def undo_replacement(index: Index, citation: str) -> None:
     listing = _the_one(index, citation, "undo a change to")
     if not listing.has_text:
         raise InputError(f"cannot undo a change to {citation}, which is withdrawn")
-    undone = listing.standing
-    if all(version.serial in listing.overruled for version in listing.held[:-1]):
+    undone = _last_change(listing)
+    rest = tuple(version for version in listing.versions if version not in undone)
+    earlier = [version for version in rest if version.is_held and version.serial not in listing.overruled]
+    if not earlier or (listing.standing.is_english and not earlier[-1].is_english):
         raise InputError(f"{citation} has no earlier version to go back to")
-    others = tuple(version for version in listing.versions if version is not undone)
-    listing = replace(listing, versions=(undone, *others), overruled=(*listing.overruled, undone.serial))
-    listing = save(index, listing, "by request, ")
-    is_found_again = any(each.id == listing.id for each in index.catalog.meant_by(citation))
+    overruled = (*listing.overruled, *(version.serial for version in undone))
+    listing = save(index, replace(listing, versions=(*undone, *rest), overruled=overruled), by_request=True)
+    is_found_again = any(found.id == listing.id for found in index.catalog.meant_by(citation))
     index.state.granted[request] = _outcome(index, listing) if is_found_again else index.night
 
 
@@ -82,7 +84,7 @@ def prefer_text(index: Index, given: str, sources: Sequence[str]) -> None:
         catalog.conflicts.put(arrival.version.digest, None)
         retracted = tuple(version.serial for version in listing.versions)
         version = replace(arrival.version, serial=index.next_serial(), corrects=retracted)
-        _let_stand(index, replace(listing, is_linked=listing.is_linked or arrival.is_new), version)
+        _let_stand(index, replace(listing, is_linked=listing.is_linked or version.was_new), version)
         return
     found = catalog.holding(*wanted)
     if found is None or not found[1].is_held:
@@ -90,17 +92,20 @@ def prefer_text(index: Index, given: str, sources: Sequence[str]) -> None:
     _let_stand(index, *found)
 
 
+def _last_change(listing: Listing) -> list[Version]:
+    """The standing version, with its copies in other formats. If only heads have changed, it is alone."""
+    standing = listing.standing
+    copies = [
+        version for version in listing.held if (version.wording, version.keys) == (standing.wording, standing.keys)
+    ]
+    return copies if len(copies) < len(listing.held) else [standing]
+
+
 def _let_stand(index: Index, listing: Listing, version: Version) -> None:
-    others = tuple(each for each in listing.versions if each.serial != version.serial)
+    others = tuple(other for other in listing.versions if other.serial != version.serial)
     overruled = tuple(serial for serial in listing.overruled if serial != version.serial)
-    save(index, replace(listing, versions=(*others, version), overruled=overruled), "by request, ")
-    for name, conflict in index.catalog.conflicts.items():
-        if conflict.rival == listing.id:
-            index.catalog.conflicts.put(name, replace(conflict, is_settled=True))
-            places = conflict.places.values()
-            index.state.backlog.unreported = [
-                each for each in index.state.backlog.unreported if each.path not in places
-            ]
+    save(index, replace(listing, versions=(*others, version), overruled=overruled), by_request=True)
+    settle(index, listing)
 
 
 def _outcome(index: Index, listing: Listing | None) -> str:

@@ -8,12 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from entail_core.cases import Rejected
-from entail_core.corpus import format_1
+from entail_core.corpus import format_1, format_1_faults
+from entail_core.corpus.conflicts import forget_mended, open_conflicts
 from entail_core.corpus.index import Backlog, Index
 from entail_core.corpus.intake import Intake, ParsedDecision, PendingFile
 from entail_core.corpus.ledger import Ledger
 from entail_core.corpus.placement import Placement
 from entail_core.corpus.records import Arrival, Problems, Reading
+from entail_core.corpus.reissues import FileChange
 from entail_core.corpus.requests import Requests, prefer_text, reinstate_decision, undo_replacement, withdraw_decision
 from entail_core.errors import InputError
 from entail_core.formats.decisions.files import DecisionFile
@@ -53,19 +55,20 @@ class Update:
         self._texts_met: set[str] = set()
 
     def apply(self, results: Sequence[Sequence[ParsedDecision]]) -> None:
-        """`results` has what the intake took from each unread file, in order of rows."""
-        conflicts = dict(self._catalog.conflicts.items())
+        """`results` has what the intake made of each unread file, in order of rows."""
         arrivals: list[Arrival] = []
-        displaced = {}
-        for unread, taken in zip(self.unread, results, strict=True):
-            before = self._catalog.contents.get(unread.key) or []
-            arrivals += self._arrivals(unread, taken, before)
-            displaced[unread.key] = self._record(unread, taken, before)
-        self._texts_met = {*conflicts, *(arrival.version.digest for arrival in arrivals)}
-        self._forget_mended_conflicts({key: set(sources) for key, sources in displaced.items() if sources})
+        changes = {}
+        for pending, parsed in zip(self.unread, results, strict=True):
+            before = self._catalog.contents.get(pending.key) or []
+            arrivals += self._arrivals(pending, parsed, before)
+            if displaced := self._record(pending, parsed, before):
+                changes[pending.key] = FileChange(displaced, keeps_others=len(displaced) < len(before))
+        self._texts_met.update(name for name, _ in self._catalog.conflicts.items())
+        self._texts_met.update(arrival.version.digest for arrival in arrivals)
+        forget_mended(self.index, {key: set(change.displaced) for key, change in changes.items()})
         self._forget_faulty_files_that_have_gone()
-        arrivals = format_1.mend(self.index, arrivals)
-        placement = Placement(self.index, self._given, displaced)
+        arrivals = format_1_faults.mend(self.index, arrivals)
+        placement = Placement(self.index, self._given, changes)
         placement.place_all(arrivals)
         for citation in self._requests.undo:
             undo_replacement(self.index, citation)
@@ -106,10 +109,7 @@ class Update:
         for key, problems in self._catalog.problems.items():
             if key in self._given:
                 yield from problems.rejected
-        for _, conflict in self._catalog.conflicts.items():
-            for key, place in conflict.places.items():
-                if key in self._given and not conflict.is_settled:
-                    yield Rejected(place, conflict.reason)
+        yield from open_conflicts(self.index, self._given)
         for problems in self.index.state.unlinked.values():
             yield from problems.rejected
 
@@ -118,42 +118,40 @@ class Update:
         return digest(READER_VERSION, plugin_for(file.entry.name), self.index.state.reinstatements)[:8]
 
     def _arrivals(
-        self, unread: PendingFile, taken: Sequence[ParsedDecision], before: Sequence[str]
+        self, pending: PendingFile, parsed: Sequence[ParsedDecision], before: Sequence[str]
     ) -> Iterator[Arrival]:
-        held = set(before)
-        is_as_format_1_left_it = self._catalog.readings.get(unread.key) == (unread.file.stamp, format_1.BASIS)
-        for version in (each.version for each in taken if each.version):
-            if is_as_format_1_left_it and len(taken) == len(before) == 1:
+        file, held_before = pending.file, set(before)
+        is_as_format_1_left_it = self._catalog.readings.get(pending.key) == (file.stamp, format_1.BASIS)
+        for version in (row.version for row in parsed if row.version):
+            if is_as_format_1_left_it and len(parsed) == len(before) == 1:
                 # Its digest was of the reader's output, which a later reader may not repeat.
                 version = replace(version, sources=tuple(dict.fromkeys((*version.sources, *before))))
-            yield Arrival(version, unread.is_new, unread.file.modified, not held.isdisjoint(version.sources))
+            yield Arrival(version, file.modified, file.stamp, is_repeat=not held_before.isdisjoint(version.sources))
 
-    def _record(self, unread: PendingFile, taken: Sequence[ParsedDecision], before: Sequence[str]) -> list[str]:
-        """Returns the sources that the file has ceased to hold."""
-        rejected = list(dict.fromkeys(each.rejected for each in taken if each.rejected))
-        failures = {each.rejected for each in taken if each.is_failure}
-        known = set(self._problems.get(unread.key, Problems([], False)).rejected)
-        for each in rejected:
-            if each in failures or each not in known:
-                self.index.set_aside(each)
-        self._catalog.problems.put(unread.key, Problems(rejected, bool(failures)) if rejected else None)
-        sources = [each.source for each in taken if each.source]
-        if failures:  # What could not be read may still be there.
-            self._catalog.readings.put(
-                unread.key, Reading("", "" if unread.is_from_scratch else self._basis(unread.file))
-            )
-            self._catalog.contents.put(unread.key, list(dict.fromkeys([*before, *sources])))
+    def _record(self, pending: PendingFile, parsed: Sequence[ParsedDecision], before: Sequence[str]) -> list[str]:
+        """Note what the file holds now. Returns the sources that it has ceased to hold."""
+        key, basis = pending.key, self._basis(pending.file)
+        has_failed = self._record_problems(key, parsed)
+        sources = [row.source for row in parsed if row.source]
+        if has_failed:  # What could not be read may still be there.
+            self._catalog.readings.put(key, Reading("", "" if pending.is_from_scratch else basis))
+            self._catalog.contents.put(key, list(dict.fromkeys([*before, *sources])))
             return []
-        self._catalog.readings.put(unread.key, Reading(unread.file.stamp, self._basis(unread.file)))
-        self._catalog.contents.put(unread.key, sources)
-        present = {*sources, *(source for each in taken if each.version for source in each.version.sources)}
+        self._catalog.readings.put(key, Reading(pending.file.stamp, basis))
+        self._catalog.contents.put(key, sources)
+        present = {*sources, *(source for row in parsed if row.version for source in row.version.sources)}
         return [source for source in before if source not in present]
 
-    def _forget_mended_conflicts(self, displaced: dict[str, set[str]]) -> None:
-        for name, conflict in self._catalog.conflicts.items() if displaced else ():
-            sources = conflict.arrival.version.sources
-            places = {k: place for k, place in conflict.places.items() if displaced.get(k, set()).isdisjoint(sources)}
-            self._catalog.conflicts.put(name, conflict.held_by(places) if places else None)
+    def _record_problems(self, key: str, parsed: Sequence[ParsedDecision]) -> bool:
+        """Returns whether trying the file again may help."""
+        faults = list(dict.fromkeys(row.rejected for row in parsed if row.rejected))
+        failures = {row.rejected for row in parsed if row.is_failure}
+        known = set(self._problems[key].rejected) if key in self._problems else set()
+        for rejected in faults:
+            if rejected in failures or rejected not in known:
+                self.index.set_aside(rejected)
+        self._catalog.problems.put(key, Problems(faults, bool(failures)) if faults else None)
+        return bool(failures)
 
     def _forget_faulty_files_that_have_gone(self) -> None:
         """Their records name them."""
@@ -162,8 +160,9 @@ class Update:
             self._catalog.readings.put(key, None)
 
     def _sources_in(self, path: str) -> list[str]:
-        keys = (_key(Location.of(path), is_new) for is_new in (True, False))
-        return next(filter(None, map(self._catalog.contents.get, sorted(keys, key=lambda k: k not in self._given))), [])
+        keys = [_key(Location.of(path), is_new) for is_new in (True, False)]
+        keys.sort(key=lambda key: key not in self._given)
+        return next(filter(None, map(self._catalog.contents.get, keys)), [])
 
     def _is_needed(self, name: str) -> bool:
         found = self._catalog.holding(name)

@@ -58,16 +58,16 @@ def mine(
             update = Update(index, files)
             update.apply(index_files(update, work / "indexing", progress))
             update.commit()
-            rejected, listings = list(update.rejected()), sorted(index.catalog, key=lambda each: each.citation)
-            usable = [each for each in listings if not _why_unusable(each, until)]
-            unused = [each for listing in listings for each in _unused(listing, until)]
-            shards = ((f"part-{n:05}.parquet", own) for n, own in enumerate(in_tasks(usable, _DECISIONS_A_FILE)))
-            pipeline = ShardExecutor(_Mining(work, index.catalog.committed(), index.texts, until), shards)
+            rejected, listings = list(update.rejected()), sorted(index.catalog, key=lambda listing: listing.citation)
+            usable = [listing for listing in listings if not _why_unusable(listing, until)]
+            unused = [text for listing in listings for text in _unused(listing, until)]
+            shards = ((f"part-{n:05}.parquet", shard) for n, shard in enumerate(in_tasks(usable, _DECISIONS_A_FILE)))
+            executor = ShardExecutor(_Mining(work, index.catalog.committed(), index.texts, until), shards)
             counts: dict[str, int] = {}
-            for name, (count, crashed) in pipeline:
+            for name, (count, crashed) in executor:
                 counts[name] = count
                 rejected += crashed
-                progress("Mining", len(counts), pipeline.size)
+                progress("Mining", len(counts), executor.size)
         if not any(counts.values()):
             run.discard_work()
             why = f"; {rejected[0].path}: {rejected[0].reason}" if rejected else ""

@@ -55,11 +55,12 @@ def links_view(run: OutputFolder) -> dict[str, Any]:
     for row in rows:
         by_cited[row["cited"]].append(row)
     reliance = _reliance(run, list(by_cited))
-    for cited, own in by_cited.items():
+    for cited, its_rows in by_cited.items():
         decision = described(cited)
         paragraphs = dict(decision.candidates) if decision else {}
-        decisions[cited] |= {"paragraphs": list(paragraphs), "reliance": reliance.get(cited, {})} if paragraphs else {}
-        items += [_item(row, paragraphs, texts) for row in own]
+        if paragraphs:
+            decisions[cited] |= {"paragraphs": list(paragraphs), "reliance": reliance.get(cited, {})}
+        items += [_item(row, paragraphs, texts) for row in its_rows]
     items.sort(key=lambda item: item.pop("order"))
     total = sum(counts.values())
     notes = set_aside_notes(run, " on the last night")
@@ -85,8 +86,8 @@ def _most_urgent(run: OutputFolder) -> tuple[list[dict[str, Any]], Counter[str]]
     order = [("tonight", "descending"), ("urgency", "ascending"), ("scored_at", "descending"), ("citing", "ascending")]
     kept: list[pa.Table] = []
     for part in run.read_parts(LINKS, SCHEMA.names[:9]):
-        for each in part["status"].value_counts().to_pylist():
-            counts[_kind(each["values"])] += each["counts"]
+        for status in part["status"].value_counts().to_pylist():
+            counts[_kind(status["values"])] += status["counts"]
         part = part.append_column("urgency", pc.index_in(part["status"], statuses))
         part = part.append_column("tonight", pc.equal(part["scored_at"], tonight))
         kept = [pa.concat_tables([*kept, part]).sort_by(order)[:MOST_STATEMENTS]]
@@ -117,7 +118,7 @@ def _item(row: dict[str, Any], paragraphs: dict[str, str], texts: Texts) -> dict
     others = [number for number in named if number not in found and number in paragraphs]
     shown = []
     for number in [*found, *(others[:_MOST_PINPOINTED_TEXTS] if row["status"] != Status.CONFIRMED else ())]:
-        tags = ["found"] * (number in found) + ["judge's pinpoint"] * (number in named)
+        tags = [tag for tag, numbers in (("found", found), ("judge's pinpoint", named)) if number in numbers]
         shown.append(texts.shown(number, clean_paragraph(paragraphs[number], number), row["fragment"], *tags))
     missing = named and paragraphs and not set(named) & paragraphs.keys()
     return {

@@ -51,7 +51,7 @@ class Desk:
         corpus, new = (list_files([self.folder / name]) for name in ("corpus", "new"))
         sweep, self.is_unfinished = getattr(self, "is_unfinished", False), True
         update = Update(index, corpus, new, Requests(**requests))
-        update.apply([update.intake.take(unread) for unread in update.unread])
+        update.apply([update.intake.parse(pending) for pending in update.unread])
         index.state.nights.setdefault(name, "")
         update.commit()
         backlog = index.state.backlog

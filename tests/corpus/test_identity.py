@@ -135,6 +135,55 @@ def test_a_typo_that_was_another_decisions_citation(tmp_path, is_first):
     assert [each.citation for each in desk.index.catalog if each.is_linked] == [BIRCH]
 
 
+@pytest.mark.parametrize("cited_as", [ALDER, f"{BIRCH}, {REPORT}"], ids=["a typo", "a slip in a parallel"])
+def test_a_companion_case_that_was_taken_for_a_version_is_parted_from_it_again(tmp_path, cited_as):
+    desk, alder = Desk(tmp_path), ALDER if cited_as == ALDER else REPORT
+    desk.write("corpus/alder.txt", f"Alder v. Board, {alder}\n{paragraphs('alike')} Alder wins.")
+    desk.night()
+    for citation in (cited_as, BIRCH):
+        desk.write("new/birch.txt", f"Birch v. Board, {citation}\n{paragraphs('alike')} Birch loses.")
+        desk.night()
+    assert {name: desk.text(name)[-11:] for name in desk.names} == {alder: "Alder wins.", BIRCH: "irch loses."}
+    assert [listing.citation for listing in desk.index.catalog if listing.is_linked] == [BIRCH]
+
+
+def test_another_decision_in_another_language_is_no_translation(desk):
+    desk.write("new/other.txt", f"Tremblay c. Gagnon, {ALDER}\n{FRENCH}")
+    desk.night()
+    assert "seems to be no translation" in desk.news[0].reason
+
+
+def test_undo_passes_over_copies_and_translations(desk):
+    desk.write("new/french.txt", f"Alder c. Conseil, {ALDER}\n{FRENCH}")
+    desk.write("new/corrected.txt", decision("Alder", ALDER, 1))
+    desk.write("new/copy.jsonl", table({"citation": ALDER, "name": "Alder", "text": decision("Alder", ALDER, 1)}))
+    desk.night()
+    desk.night(undo=[ALDER])
+    assert "revision 0" in desk.text(ALDER)
+    with pytest.raises(EntailError, match="no earlier version"):
+        desk.night(undo=[ALDER])
+
+
+def test_a_formula_in_a_file_that_is_overwritten_loses_no_decision(desk):
+    for number in (2, 3):
+        text = "REASONS FOR JUDGMENT\n[1] The appeal is dismissed with costs.\n[2] It is so ordered."
+        desk.write("new/today.jsonl", table({"citation": f"2031 FC {number}", "text": text}))
+        desk.night()
+    assert len(desk.names) == 3
+
+
+def test_a_case_number_goes_on_meaning_the_judgment(desk):
+    judgment = f"JUDGMENT OF THE COURT\n9 June 2017\nIn Case C-958/14,\n{paragraphs('judgment')}"
+    desk.write("corpus/judgment.txt", judgment)
+    desk.night()
+    desk.write("corpus/judgment.txt", judgment.replace("9 June", "13 June"))
+    desk.write("new/press.txt", "Press release\n14 June 2017\nJudgment in Case C-958/14\nThe board loses.")
+    desk.write("new/digest.txt", f"Case C-958/14\nSummary of the Judgment\n{paragraphs('summary', 5)}")
+    desk.night()
+    assert (desk.resolve("C-958/14"), desk.index.read("C-958/14").date) == ("C-958/14", "2017-06-13")
+    assert [news.path for news in desk.news] == [f"{desk.folder}/new/press.txt"]
+
+
 def test_a_typo_in_a_table_is_mended_even_with_other_changes(desk):
     row = {"name": "Birch v. Board", "parallel_citations": [REPORT], "text": paragraphs("Birch")}
     desk.write("new/rows.jsonl", table(row | {"citation": "2031 FC 20"}))
@@ -251,6 +300,37 @@ def test_a_withdrawal_reaches_old_versions_conflicts_and_the_ledger(desk):
     (desk.folder / "new/alder-summary.txt").unlink()
     desk.night(reinstate=[ALDER])
     assert "Alder" not in everything_in(desk.out)
+
+
+def test_a_withdrawal_reaches_a_miscited_copy_and_a_file_that_has_moved(desk):
+    desk.write("new/birch-v-board.txt", "")
+    desk.write("new/miscited.txt", decision("Birch", ALDER))
+    desk.night()
+    desk.write("new/birch-v-board.txt", decision("Birch", BIRCH))
+    desk.night()
+    (desk.folder / "new/birch-v-board.txt").rename(desk.folder / "corpus/birch-v-board.txt")
+    desk.night(withdraw=[BIRCH])
+    (desk.folder / "new/miscited.txt").rename(desk.folder / "new/moved.txt")
+    desk.night()
+    assert (desk.names, "birch" in everything_in(desk.out).lower()) == ([ALDER], False)
+
+
+def test_a_withdrawal_leaves_the_ledger_of_others_that_came_in_the_same_file(desk):
+    for name, citation in (("Birch", BIRCH), ("Cedar", REPORT)):
+        desk.write("new/today.txt", decision(name, citation))
+        desk.night()
+    desk.night(withdraw=[REPORT])
+    assert f'"decision": "{BIRCH}"' in everything_in(desk.out / "ledger")
+
+
+def test_a_text_that_took_a_reinstated_citation_gives_way_to_the_true_one(desk):
+    true = (desk.folder / "corpus/alder.txt").rename(desk.folder / "alder.txt")
+    desk.night(withdraw=[ALDER])
+    desk.write("new/birch.txt", decision("Birch", ALDER))
+    desk.night(reinstate=[ALDER])
+    true.rename(desk.folder / "corpus/alder.txt")
+    desk.night()
+    assert ("Alder" in desk.text(ALDER), [news.path for news in desk.news]) == (True, [f"{desk.folder}/new/birch.txt"])
 
 
 def test_a_mended_reader_reaches_the_files_and_names_stay(desk, monkeypatch):

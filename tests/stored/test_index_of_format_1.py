@@ -1,15 +1,17 @@
-"""The release of format 1 made each of these indexes from `tests/inputs/nights`, most of them with a fault.
+"""The release of format 1 made each of these indexes from invented decisions, most of them with a fault.
 
 Never regenerate them.
 """
 
+import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 from entail_core.storage.location import Location
-from tests.corpus.desk import Desk
+from tests.corpus.desk import Desk, decision, paragraphs
 from tests.invented import FAULTS
 from tests.nights import everything_in
 
@@ -32,7 +34,6 @@ TRUE_FILES = {
     "corrigendum": FIRST | {"new/note.txt": "stray-note/later/corrigendum.txt"},
     "reverted": CORRECTED,
     "corrected": CORRECTED,
-    "reinstated": CORRECTED,
     "typo": FIRST,
     "swapped": FIRST,
     "opinion-files": files_of("shared-case-number/files"),
@@ -87,6 +88,46 @@ def test_the_old_text_does_not_replace_its_correction(tmp_path):
     desk = give(opened("corrected", tmp_path), FIRST)
     desk.night()
     assert "CORRECTED" in desk.text(DOGWOOD)
+
+
+def test_the_files_own_times_show_that_a_reinstatement_brought_back_the_old_text(tmp_path):
+    desk = give(opened("reinstated", tmp_path), CORRECTED)
+    for name, written in (("a", 1799066420914828995), ("b", 1799066421057623377)):
+        os.utime(tmp_path / f"new/{name}.txt", ns=(written, written))
+    desk.night()
+    assert "CORRECTED" in desk.text(DOGWOOD)
+
+
+def test_a_correction_that_was_made_in_the_first_file_stays(tmp_path):
+    desk = opened("corrected-twice", tmp_path)
+    for path, revision in (("new/a.txt", 0), ("corpus/b.txt", 1), ("new/a.txt", 2)):
+        desk.write(path, decision("Alder", "2030 FC 1", revision))
+    desk.night()
+    assert "revision 2" in desk.text("2030 FC 1")
+
+
+def test_an_abridged_reissue_stands_until_the_user_prefers_the_full_text(tmp_path):
+    desk = opened("abridged", tmp_path)
+    full = desk.write("corpus/a.txt", decision("Alder", "2030 FC 1", count=20))
+    desk.night()
+    assert ("revision 1" in desk.text("2030 FC 1"), [news.path for news in desk.news]) == (True, [str(full)])
+    desk.night(prefer=[full])
+    assert "revision 0" in desk.text("2030 FC 1")
+
+
+def test_companion_cases_stay_two(tmp_path):
+    desk = opened("companions", tmp_path)
+    row = {"citation": "2030 FC 2", "name": "Birch v. Board", "text": paragraphs("alike")}
+    desk.write("new/today.jsonl", json.dumps(row))
+    desk.night()
+    assert desk.names == ["2030 FC 1", "2030 FC 2"]
+
+
+def test_the_judgment_gets_its_case_number_back_though_the_opinions_file_has_gone(tmp_path):
+    desk = give(opened("opinion-files", tmp_path), TRUE_FILES["opinion-files"])
+    (tmp_path / "corpus/2-opinion.txt").unlink()
+    desk.night()
+    assert (len(desk.names), "pensions of the judges" in desk.text(desk.resolve("C-958/14"))) == (3, True)
 
 
 def test_a_withdrawal_holds_until_it_is_lifted(tmp_path):

@@ -29,36 +29,36 @@ _MOST_SLICES = 16
 class _Slice(NamedTuple):
     number: int
     """The file's."""
-    unread: PendingFile
+    pending: PendingFile
     first: int
     step: int
 
     @property
     def weight(self) -> int:
-        return self.unread.file.entry.size if self.step == 1 else _BYTES_A_TASK
+        return self.pending.file.entry.size if self.step == 1 else _BYTES_A_TASK
 
     @property
     def identity(self) -> str:
-        unread = self.unread
-        return digest(self.number, unread.key, unread.file.stamp, unread.is_from_scratch, self.first, self.step)
+        pending = self.pending
+        return digest(self.number, pending.key, pending.file.stamp, pending.is_from_scratch, self.first, self.step)
 
 
 def index_files(update: Update, work: Location, progress: Progress) -> list[list[ParsedDecision]]:
     """What `update.apply` takes."""
     slices = []
-    for number, unread in enumerate(update.unread):
-        entry = unread.file.entry
+    for number, pending in enumerate(update.unread):
+        entry = pending.file.entry
         step = min(_MOST_SLICES, entry.size // _BYTES_A_TASK + 1) if is_table(entry.name) else 1
-        slices += [_Slice(number, unread, first, step) for first in range(step)]
-    groups = pack(((str(number), own.weight, own) for number, own in enumerate(slices)), _BYTES_A_TASK)
-    named = ((digest(*(own.identity for own in group)), group) for group in groups)
-    pipeline = ShardExecutor(_Indexing(work / update.intake.fingerprint, update.intake), named)
-    taken: dict[int, list[ParsedDecision]] = defaultdict(list)
-    for done, (_, results) in enumerate(pipeline, 1):
-        for number, own in results:
-            taken[number] += own
-        progress("Indexing", done, pipeline.size)
-    return [sorted(taken[number], key=lambda each: each.row) for number in range(len(update.unread))]
+        slices += [_Slice(number, pending, first, step) for first in range(step)]
+    groups = pack(((str(number), piece.weight, piece) for number, piece in enumerate(slices)), _BYTES_A_TASK)
+    named = ((digest(*(piece.identity for piece in group)), group) for group in groups)
+    executor = ShardExecutor(_Indexing(work / update.intake.fingerprint, update.intake), named)
+    by_file: dict[int, list[ParsedDecision]] = defaultdict(list)
+    for done, (_, results) in enumerate(executor, 1):
+        for number, parsed in results:
+            by_file[number] += parsed
+        progress("Indexing", done, executor.size)
+    return [sorted(by_file[number], key=lambda parsed: parsed.row) for number in range(len(update.unread))]
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,12 @@ class _Indexing(Job[list[_Slice], _Parsed, _Parsed]):
     def read(self, shard: list[_Slice], guard: CrashGuard) -> Batch[_Parsed]:
         results: _Parsed = []
 
-        def fail(own: _Slice, reason: str) -> None:
-            rejected = Rejected(str(own.unread.file.node), reason)
-            results.append((own.number, [ParsedDecision(0, rejected=rejected, is_failure=True)]))
+        def fail(piece: _Slice, reason: str) -> None:
+            rejected = Rejected(str(piece.pending.file.node), reason)
+            results.append((piece.number, [ParsedDecision(0, rejected=rejected, is_failure=True)]))
 
-        for own in guard.each(shard, lambda own: (own.unread.key, own.first), fail):
-            results.append((own.number, self.intake.take(own.unread, own.first, own.step, guard)))
+        for piece in guard.each(shard, lambda piece: (piece.pending.key, piece.first), fail):
+            results.append((piece.number, self.intake.parse(piece.pending, piece.first, piece.step, guard)))
         return Batch(results)
 
     def reduce(self, name: str, batch: Batch[_Parsed]) -> _Parsed:

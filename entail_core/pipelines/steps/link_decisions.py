@@ -83,7 +83,7 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
             row = rows[int(scored.case.case_id)]
             row.update(judge(scored, row["pinpoint"], self.model.is_calibrated)._asdict())
         linked = {row["citing"] for row in rows}
-        crashed = [each.path for each in batch.rejected if each.path not in linked]
+        crashed = [rejected.path for rejected in batch.rejected if rejected.path not in linked]
         to_retry = [*crashed, *(rows[int(case.case_id)]["citing"] for case, _ in batch.crashed)]
         for case, reason in batch.crashed:
             _fail(batch, rows[int(case.case_id)], reason)
@@ -94,7 +94,7 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
     def _earlier_rows(self, shard: list[Listing]) -> dict[str, dict[str, Any]]:
         if self.earlier is None:
             return {}
-        citing = [each.citation for each in shard if each.citation not in self.outdated]
+        citing = [listing.citation for listing in shard if listing.citation not in self.outdated]
         return {
             _identity(row): row for name in set(map(file_for, citing)) for row in self.earlier.rows_of(name, citing)
         }
