@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entail_core.storage.location import Location
 from entail_core.storage.output_names import LINKS
 from entail_core.storage.serialization import read_parquet, write_parquet
-from entail_core.storage.location import Location
 
 _FILES = [f"{LINKS}/part-{number:02}.parquet" for number in range(64)]
 

@@ -1,22 +1,21 @@
 """Another rule for a stored run's scores."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from entail_core.errors import InputError, OutputError
-from entail_core.evaluation.outcomes import read_outcomes
-from entail_core.runs.systems import campaign_files, stage_scored_parts
-from entail_core.runs.output_folder import OutputFolder
+from entail_core.errors import OutputError
 from entail_core.evaluation.statistics import total_counts
-from entail_core.storage.output_names import METRICS, REJECTED
-from entail_core.runs.run_folder import RunFolder
-from entail_core.storage.serialization import to_json, write_parquet
 from entail_core.methods.selection import AnyRule, chosen_rule
+from entail_core.runs.output_folder import OutputFolder
+from entail_core.runs.run_folder import RunFolder
+from entail_core.runs.systems import campaign_files, stage_scored_parts
 from entail_core.storage.location import PathLike
+from entail_core.storage.output_names import METRICS, REJECTED
+from entail_core.storage.serialization import to_json
 
 _RULE: TypeAdapter[AnyRule] = TypeAdapter(AnyRule)
 

@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import pyarrow as pa
+
 from entail_core.cases import id_key
 from entail_core.errors import InputError
 from entail_core.evaluation.outcomes import COLUMNS_READ, Outcome, Systems, read_outcomes
+from entail_core.evaluation.statistics import compare_all, summarise
 from entail_core.formats.labels import Labels
 from entail_core.formats.submission import read_submission
 from entail_core.runs.output_folder import OutputFolder
-from entail_core.evaluation.statistics import compare_all, summarise
+from entail_core.storage.location import Location, PathLike
 from entail_core.storage.output_names import COMPARISONS, METRICS
 from entail_core.storage.serialization import read_parquet, to_json, write_parquet
-import pyarrow as pa
-from entail_core.storage.location import Location, PathLike
 
 
 def load_systems(paths: Sequence[PathLike], labels: Labels | None) -> Systems:
