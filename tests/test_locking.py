@@ -23,8 +23,8 @@ def test_a_run_that_was_just_killed_is_waited_out(tmp_path):
     (tmp_path / ".entail-locks/dead").touch()
     with leased(Location.of(tmp_path), seconds=1) as check:
         check()
-        (own,) = (tmp_path / ".entail-locks").glob("[!.]*")
-        assert own.name != "dead"
+        (lease,) = (tmp_path / ".entail-locks").glob("[!.]*")
+        assert lease.name != "dead"
 
 
 def test_a_run_that_has_lost_its_lease_may_not_write(tmp_path):

@@ -53,33 +53,34 @@ def score(
             require_workers(run.location, [*source.read_by_workers, *model.encoder_folders], model.uses_encoder)
             progress("Sharding", 0, None)
             shards = ((f"part-{number:05}.parquet", shard) for number, shard in enumerate(source.shards))
-            pipeline = ShardExecutor(_Scoring(work, model), shards, partial(Pool.plan, workers=workers))
-            tallies: dict[str, ShardSummary] = {}
-            for name, tally in pipeline:
-                tallies[name] = tally
-                progress("Scoring", len(tallies), pipeline.size)
+            executor = ShardExecutor(_Scoring(work, model), shards, partial(Pool.plan, workers=workers))
+            shard_summaries: dict[str, ShardSummary] = {}
+            for name, shard_summary in executor:
+                shard_summaries[name] = shard_summary
+                progress("Scoring", len(shard_summaries), executor.size)
         summary = {
             "inputs": source.paths,
             "label_files": source.label_files,
-            "pool": pipeline.pool and asdict(pipeline.pool),
-            **pipeline.timings.summary(started),
+            "pool": asdict(executor.pool) if executor.pool else None,
+            **executor.timings.summary(started),
         }
-        _publish(run, dict(sorted(tallies.items())), summary)
+        _publish(run, dict(sorted(shard_summaries.items())), summary)
     return run
 
 
 @dataclass
 class ShardSummary:
-    """What the driver learns of a shard."""
+    """What a worker returns for a scored shard. The scores themselves stay in the shard's Parquet files."""
 
     counts: dict[str, int]
     outcome: Counts
+    """The answers of the labelled cases, counted against their labels."""
     rejected: list[Rejected]
 
 
 @dataclass(frozen=True)
 class _Scoring(Job[Shard, dict[str, str], ShardSummary]):
-    """A batch carries each case's path, by its id."""
+    """Each batch carries its cases' input paths by case id, to say where a case that crashed came from."""
 
     model: Model
     result_type: ClassVar[Any] = ShardSummary
@@ -98,11 +99,13 @@ class _Scoring(Job[Shard, dict[str, str], ShardSummary]):
         if scored:
             write_parquet(pairs_table(scored, self.model.columns), self.folder / "pairs" / name)
             write_parquet(cases_table(scored), self.folder / "cases" / name)
-        rejected = batch.rejected + [
-            Rejected(batch.carried[case.case_id], f"case {case.case_id}: {reason}", case.case_id)
-            for case, reason in batch.crashed
+        paths = batch.carried
+        rejected = list(batch.rejected)
+        for case, reason in batch.crashed:
+            rejected.append(Rejected(paths[case.case_id], f"case {case.case_id}: {reason}", case.case_id))
+        labelled = [
+            Counts.of(result.answers, result.case.entailing) for result in scored if result.case.entailing is not None
         ]
-        labelled = [Counts.of(s.answers, s.case.entailing) for s in scored if s.case.entailing is not None]
         counts = {**_count(scored), "labelled_cases": len(labelled), "rejected": len(rejected)}
         return ShardSummary(counts, sum(labelled, Counts()), rejected)
 
@@ -110,23 +113,33 @@ class _Scoring(Job[Shard, dict[str, str], ShardSummary]):
 def _count(scored: Sequence[Scored]) -> dict[str, int]:
     return {
         "cases": len(scored),
-        "pairs": sum(len(each.scores) for each in scored),
-        "encoder_pairs": sum(int(np.isfinite(each.signals.get("encoder_log_odds", [])).sum()) for each in scored),
-        "selected": sum(int(each.selected.sum()) for each in scored),
+        "pairs": sum(len(result.scores) for result in scored),
+        "encoder_pairs": sum(map(_encoder_pair_count, scored)),
+        "selected": sum(int(result.selected.sum()) for result in scored),
     }
 
 
-def _publish(run: RunFolder, tallies: Mapping[str, ShardSummary], summary: Mapping[str, object]) -> None:
+def _encoder_pair_count(result: Scored) -> int:
+    """The pairs that the encoder did not read have no finite score from it."""
+    return int(np.isfinite(result.signals.get("encoder_log_odds", [])).sum())
+
+
+def _publish(run: RunFolder, shards: Mapping[str, ShardSummary], summary: Mapping[str, object]) -> None:
+    """Add up the shards' summaries, and move their files into place."""
     counts: Counter[str] = Counter()
-    for tally in tallies.values():
-        counts.update(tally.counts)
-    rejected = [each for tally in tallies.values() for each in tally.rejected]
+    outcome = Counts()
+    rejected: list[Rejected] = []
+    staged: list[str] = []
+    for name, shard in shards.items():
+        counts.update(shard.counts)
+        outcome += shard.outcome
+        rejected += shard.rejected
+        if shard.counts["cases"]:
+            staged += [f"{table}/{name}" for table in TABLES]
     if not counts["cases"]:
         run.discard_work()
     require_cases(counts["cases"], rejected)
-    outcome = sum((tally.outcome for tally in tallies.values()), Counts())
     written = {REJECTED: format_rejected(rejected)}
     if outcome.wanted:
         written[METRICS] = to_json(outcome.as_metrics())
-    staged = [f"{table}/{name}" for name, tally in tallies.items() if tally.counts["cases"] for table in TABLES]
     run.publish(staged, written, {**summary, "counts": counts})

@@ -1,9 +1,12 @@
-"""Short content fingerprints."""
+"""Short hashes of content."""
 
 import hashlib
 
+_HEX_DIGITS = 20
+"""Stored files are named by digests, so the length is part of the stored formats."""
+
 
 def digest(*parts: object) -> str:
-    """Fingerprint values by their text, the same in every process."""
+    """Hash the values' `str()`. Unlike `hash`, this gives the same result in every process."""
     joined = "\0".join(map(str, parts))
-    return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:20]
+    return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:_HEX_DIGITS]

@@ -18,22 +18,24 @@ import pyarrow as pa
 from pyarrow import fs
 
 from entail_core.errors import InputError, OutputError, StoreError, first_line
-from entail_core.storage.remote import PatientReader, patiently
+from entail_core.storage.remote import RetryingReader, with_retries
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
 
-_BLOCK = 1 << 20
+OBJECT_STORE_THREADS = 16
+"""How many requests to make at once, to hide an object store's latency. On a local disk, threads only slow things."""
+_BUFFER_BYTES = 1 << 20
 
 
 class Entry(NamedTuple):
-    """A name in a folder."""
+    """A file or folder, as a listing gives it. Its repr goes into fingerprints, so the fields must keep their names."""
 
     name: str
     is_folder: bool
     size: int
     stamp: int
-    """Changes when the file does."""
+    """Changes when the file does: the time of modification in nanoseconds, or in a zip the checksum."""
 
     @classmethod
     def of(cls, info: fs.FileInfo) -> "Entry":
@@ -59,11 +61,15 @@ class Location:
             filesystem, path = _connect(text)
         except (pa.ArrowException, OSError) as error:
             raise InputError(without_secrets(f"cannot open {text} ({first_line(error)})")) from error
-        return cls(path.rstrip("/"), None if isinstance(filesystem, fs.LocalFileSystem) else text)
+        uri = None if isinstance(filesystem, fs.LocalFileSystem) else text
+        return cls(path.rstrip("/"), uri)
 
     def __str__(self) -> str:
-        """For messages and records, so without the URI's credentials and options."""
-        return f"{self.uri.partition('://')[0]}://{self.path}" if self.uri else self.path
+        """Leaves out the URI's credentials and options, because this text goes into messages and records."""
+        if not self.uri:
+            return self.path
+        scheme = self.uri.partition("://")[0]
+        return f"{scheme}://{self.path}"
 
     def __truediv__(self, name: str) -> "Location":
         return Location(posixpath.join(self.path, name), self.uri) if name else self
@@ -81,7 +87,7 @@ class Location:
         return Location(posixpath.dirname(self.path), self.uri)
 
     def info(self) -> fs.FileInfo:
-        return self._do(lambda: self.filesystem.get_file_info(self.path))
+        return self._retrying(lambda: self.filesystem.get_file_info(self.path))
 
     def exists(self) -> bool:
         return bool(self.info().type != fs.FileType.NotFound)
@@ -94,20 +100,23 @@ class Location:
         if self.uri is None:
             return _local_children(self.path)
         selector = fs.FileSelector(self.path, allow_not_found=True)
-        return list(map(Entry.of, self._do(lambda: self.filesystem.get_file_info(selector))))
+        return list(map(Entry.of, self._retrying(lambda: self.filesystem.get_file_info(selector))))
 
     def open(self) -> IO[bytes]:
         if self.uri is None:
             return open(self.path, "rb")
-        return io.BufferedReader(self.open_unbuffered(), _BLOCK)
+        return io.BufferedReader(self.open_unbuffered(), _BUFFER_BYTES)
 
-    def open_unbuffered(self) -> pa.NativeFile | PatientReader:
-        """For small reads at scattered places."""
-        file = self._do(lambda: self.filesystem.open_input_file(self.path))
-        return file if self.uri is None else PatientReader(file, self)
+    def open_unbuffered(self) -> pa.NativeFile | RetryingReader:
+        """Open for small reads at scattered offsets, where a buffer would fetch far more than is needed."""
+        file = self._retrying(lambda: self.filesystem.open_input_file(self.path))
+        return file if self.uri is None else RetryingReader(file, self)
 
     def read(self) -> bytes:
-        with open(self.path, "rb", buffering=0) if self.uri is None else self.open() as stream:
+        if self.uri is None:
+            with open(self.path, "rb", buffering=0) as file:
+                return file.read()
+        with self.open() as stream:
             return stream.read()
 
     def write(self, content: bytes | pa.Buffer) -> None:
@@ -126,17 +135,20 @@ class Location:
             target._upload(source)
 
     def _upload(self, source: IO[bytes]) -> None:
-        """The file appears whole or not at all. pyarrow would complete an upload that an error had cut short."""
+        """Write a draft and move it into place, so that the file appears whole or not at all.
+
+        An object store needs the draft too, because pyarrow completes an upload that an error has cut short.
+        """
         self.parent.make_folder()
         draft = self.parent / f".{uuid.uuid4().hex}.tmp"
 
         def send() -> None:
             source.seek(0)
             with self.filesystem.open_output_stream(draft.path, compression=None) as stream:
-                shutil.copyfileobj(source, stream, _BLOCK)
+                shutil.copyfileobj(source, stream, _BUFFER_BYTES)
 
         try:
-            self._do(send)
+            self._retrying(send)
             draft.move_to(self)
         except BaseException as error:
             if not isinstance(error, StoreError):
@@ -151,50 +163,53 @@ class Location:
             os.makedirs(self.path, exist_ok=True)
 
     def move_to(self, target: "Location") -> None:
-        """A rename on a disk; on an object store, a copy that appears at once and then a delete. It may be repeated."""
+        """Rename the file, or on an object store copy and then delete it. Repeating a finished move does nothing."""
         target.parent.make_folder()
         try:
-            self._do(lambda: self.filesystem.move(self.path, target.path))
+            self._retrying(lambda: self.filesystem.move(self.path, target.path))
         except (FileNotFoundError, StoreError):
-            if self.exists() or not target.exists():
+            is_already_moved = not self.exists() and target.exists()
+            if not is_already_moved:
                 raise
 
     def delete_file(self) -> None:
         with suppress(FileNotFoundError):
-            self._do(lambda: self.filesystem.delete_file(self.path))
+            self._retrying(lambda: self.filesystem.delete_file(self.path))
 
     def delete_drafts(self) -> None:
-        """Remove from this folder what writes that were cut off have left."""
+        """Delete the temporary files that interrupted writes have left in this folder."""
         for entry in self.children():
             if entry.name.startswith(".") and entry.name.endswith(".tmp"):
                 (self / entry.name).delete_file()
 
     def delete_folder(self) -> None:
         with suppress(FileNotFoundError):
-            self._do(lambda: self.filesystem.delete_dir(self.path))
+            self._retrying(lambda: self.filesystem.delete_dir(self.path))
 
-    def _do(self, call: Callable[[], T]) -> T:
-        return call() if self.uri is None else patiently(call, self)
+    def _retrying(self, call: Callable[[], T]) -> T:
+        return call() if self.uri is None else with_retries(call, self)
 
 
 def without_secrets(text: object) -> str:
-    """For messages and records: any URI in the text loses its credentials and options."""
+    """Remove the credentials and options from any URI in the text, so that it can go into a message or a record."""
     return re.sub(r"(://)(?:\S*@)?([^\s?]*)(?:\?\S*)?", r"\1\2", str(text))
 
 
 def _local_children(folder: str) -> list[Entry]:
-    """pyarrow would leave out a link whose target has gone, and nobody would learn that it was not read."""
+    """List a folder without pyarrow, which omits broken symbolic links. Nobody would learn that those were not read."""
     children = []
     with suppress(FileNotFoundError), os.scandir(folder) as found:
         for child in found:
             try:
                 status = child.stat()
             except OSError as error:
-                if child.is_symlink() or error.errno != errno.ENOENT:
+                was_just_deleted = not child.is_symlink() and error.errno == errno.ENOENT
+                if not was_just_deleted:
                     children.append(Entry(child.name, False, 0, 0))
                 continue
             is_folder = stat.S_ISDIR(status.st_mode)
-            children.append(Entry(child.name, is_folder, 0 if is_folder else status.st_size, status.st_mtime_ns))
+            size = 0 if is_folder else status.st_size
+            children.append(Entry(child.name, is_folder, size, status.st_mtime_ns))
     return children
 
 

@@ -14,6 +14,9 @@ from entail_core.storage.location import Location
 
 _LOCK = ".entail-lock"
 LEASE_SECONDS = 30
+"""A lease that has not been renewed for this long has expired."""
+_RENEWALS_PER_LEASE = 10
+_NANOSECONDS_PER_SECOND = 1e9
 
 Check = Callable[[], None]
 """Fails if the lock has been lost."""
@@ -25,7 +28,7 @@ def locked(folder: Location) -> AbstractContextManager[Check]:
 
 @contextmanager
 def _file_lock(folder: Location) -> Iterator[Check]:
-    """The operating system frees it if this process dies."""
+    """The operating system releases the lock if this process dies."""
     folder.make_folder()
     lock = FileLock((folder / _LOCK).path)
     try:
@@ -40,20 +43,21 @@ def _file_lock(folder: Location) -> Iterator[Check]:
 
 @contextmanager
 def leased(folder: Location, seconds: float = LEASE_SECONDS) -> Iterator[Check]:
-    """For object stores, which have no locks: keep a file fresh, and go on only if no other is."""
-    own = _take_lease(folder, seconds)
+    """Object stores have no locks, so hold a lease: a file that a thread keeps rewriting while the run is alive."""
+    renewal_interval = seconds / _RENEWALS_PER_LEASE
+    lease = _take_lease(folder, seconds)
     done = threading.Event()
 
     def check() -> None:
-        if not own.exists():
+        if not lease.exists():
             raise OutputError(f"another run took {folder} over while this one could not reach it")
 
     def renew() -> None:
         with suppress(OutputError):
-            while not done.wait(seconds / 10):
+            while not done.wait(renewal_interval):
                 with suppress(StoreError):
                     check()
-                    own.write(b"")
+                    lease.write(b"")
 
     renewer = threading.Thread(target=renew, daemon=True)
     renewer.start()
@@ -61,31 +65,36 @@ def leased(folder: Location, seconds: float = LEASE_SECONDS) -> Iterator[Check]:
         yield check
     finally:
         done.set()
-        renewer.join(seconds / 10)
-        if not renewer.is_alive():  # Or the store is away, and the lease will run out.
+        renewer.join(renewal_interval)
+        # A renewer that is still busy cannot reach the store. The lease is then left to expire.
+        if not renewer.is_alive():
             with suppress(StoreError):
-                own.delete_file()
+                lease.delete_file()
 
 
 def _take_lease(folder: Location, seconds: float) -> Location:
-    """Of two runs that start at once, at least one sees the other and tries again later.
+    """Write a lease, and keep it only if no other is current. Of two runs that start at once, at least one backs off.
 
-    A lease that is renewed is a live run's. One that is not is a dead run's, and is waited out.
+    Another lease that gets renewed belongs to a live run, so this run fails. One that does not belongs to a dead run,
+    so this run waits for it to expire.
     """
     leases = folder / f"{_LOCK}s"
-    first_seen: dict[str, int] = {}
+    first_stamps: dict[str, int] = {}
     while True:
-        own = leases / uuid.uuid4().hex
-        own.write(b"")
-        # Ages are by the store's clock, not this machine's.
+        lease = leases / uuid.uuid4().hex
+        lease.write(b"")
         stamps = {entry.name: entry.stamp for entry in leases.children() if not entry.name.startswith(".")}
-        now = stamps.pop(own.name)
-        fresh = {name: stamp for name, stamp in stamps.items() if now - stamp < seconds * 1e9}
-        if not fresh:
-            for name in stamps:
-                (leases / name).delete_file()
-            return own
-        own.delete_file()
-        if any(first_seen.setdefault(name, stamp) != stamp for name, stamp in fresh.items()):
-            raise OutputError(f"another run is writing to {folder}")
-        time.sleep(random.uniform(0.2, 1) * seconds / 10)
+        # Ages are measured by the store's clock, which may differ from this machine's.
+        now = stamps.pop(lease.name)
+        current = {name: stamp for name, stamp in stamps.items() if now - stamp < seconds * _NANOSECONDS_PER_SECOND}
+        if not current:
+            for expired in stamps:
+                (leases / expired).delete_file()
+            return lease
+        lease.delete_file()
+        for name, stamp in current.items():
+            was_renewed = first_stamps.setdefault(name, stamp) != stamp
+            if was_renewed:
+                raise OutputError(f"another run is writing to {folder}")
+        # The pause is random, so that two runs that collided do not collide again.
+        time.sleep(random.uniform(0.2, 1) * seconds / _RENEWALS_PER_LEASE)

@@ -1,4 +1,4 @@
-"""The names of what entail writes into an output folder. Readers of input need them too, to pass over it."""
+"""The names of what entail writes into an output folder. Readers of input need them too, to skip them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,7 +23,7 @@ LEDGER = "ledger"
 
 
 def written_names(record: Mapping[str, Any]) -> set[str]:
-    """What a run keeps in its folder for itself, by the content of run.json. Mined cases are not: they are input."""
+    """The top-level names that a run wrote, given its run.json. Mined cases are left out, because they are input."""
     if record.get("product") != PRODUCT:
         return set()
     names = {RECORD, *(name.partition("/")[0] for name in record["files"])}

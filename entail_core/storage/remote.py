@@ -1,4 +1,4 @@
-"""Calls to an object store, which may be away for a while."""
+"""Calls to an object store, which may be unreachable for a while."""
 
 import io
 import os
@@ -13,31 +13,41 @@ from entail_core.errors import StoreError, first_line
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 120
-_PASSING = re.compile(
+_DEFAULT_WAIT_SECONDS = 120
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 10
+_TRANSIENT_ERROR = re.compile(
     r"NETWORK_CONNECTION|SERVICE_UNAVAILABLE|INTERNAL_FAILURE|SLOW_DOWN|TIMEOUT|HTTP status 5|curlCode"
 )
 
 
-def patiently(call: Callable[[], T], what: object) -> T:
-    """A store's failure is never an `OSError`, or a reader would blame the file and set it aside."""
-    deadline = time.monotonic() + float(os.environ.get("ENTAIL_STORE_WAIT", _PATIENCE_SECONDS))
-    pause = 0.5
+def with_retries(call: Callable[[], T], location: object) -> T:
+    """Repeat `call` after transient errors, with exponential backoff. `location` is for the message.
+
+    A failure is raised as `StoreError`. Given an `OSError`, a reader would blame the file and set it aside.
+    """
+    deadline = time.monotonic() + float(os.environ.get("ENTAIL_STORE_WAIT", _DEFAULT_WAIT_SECONDS))
+    pause = _FIRST_PAUSE_SECONDS
     while True:
         try:
             return call()
         except FileNotFoundError:
             raise
         except OSError as error:
-            if not _PASSING.search(str(error)) or time.monotonic() + pause > deadline:
-                raise StoreError(f"the store failed at {what}: {first_line(error)}") from error
+            if not _TRANSIENT_ERROR.search(str(error)) or time.monotonic() + pause > deadline:
+                raise StoreError(f"the store failed at {location}: {first_line(error)}") from error
         time.sleep(pause)
-        pause = min(2 * pause, 10)
+        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
 
-class PatientReader(io.RawIOBase):
-    def __init__(self, file: pa.NativeFile, what: object) -> None:
-        self._file, self._what, self._size, self._position = file, what, file.size(), 0
+class RetryingReader(io.RawIOBase):
+    """A file on an object store. Each read names its own offset, so a failed one can be repeated."""
+
+    def __init__(self, file: pa.NativeFile, location: object) -> None:
+        self._file = file
+        self._location = location
+        self._size = file.size()
+        self._position = 0
 
     def readable(self) -> bool:
         return True
@@ -46,22 +56,25 @@ class PatientReader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        position = origins[whence] + offset
         if position < 0:
             raise OSError("a seek before the start of the file")
         self._position = position
         return position
 
     def readinto(self, buffer: Any) -> int:
-        content = self._take(len(buffer))
+        content = self._read_up_to(len(buffer))
         buffer[: len(content)] = content
         return len(content)
 
     def readall(self) -> bytes:
-        return self._take(self._size)
+        return self._read_up_to(self._size)
 
-    def _take(self, most: int) -> bytes:
-        count = min(most, self._size - self._position)
-        content: bytes = patiently(lambda: self._file.read_at(count, self._position), self._what) if count > 0 else b""
+    def _read_up_to(self, most_bytes: int) -> bytes:
+        count = min(most_bytes, self._size - self._position)
+        if count <= 0:
+            return b""
+        content: bytes = with_retries(lambda: self._file.read_at(count, self._position), self._location)
         self._position += len(content)
         return content

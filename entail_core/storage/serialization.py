@@ -23,10 +23,12 @@ def write_parquet(table: pa.Table, file: Location) -> None:
 
 
 def read_parquet(file: Location, columns: Sequence[str] | None = None) -> pa.Table:
-    """Those of `columns` that the file has."""
+    """Read all the columns, or only `columns`. A name that the file lacks is ignored."""
     try:
         with file.open() as stream:
             parquet = pq.ParquetFile(stream)
-            return parquet.read(columns and [name for name in parquet.schema_arrow.names if name in columns])
+            if columns is None:
+                return parquet.read()
+            return parquet.read([name for name in parquet.schema_arrow.names if name in columns])
     except pa.ArrowInvalid as error:
         raise OutputError(f"{file} is damaged: {first_line(error)}") from error

@@ -93,7 +93,7 @@ def test_a_bad_case_is_set_aside_and_the_rest_is_submitted(entail, tmp_path):
     rejected = json.loads((tmp_path / "out/rejected.jsonl").read_text())
     assert rejected == {"path": f"{file}, line 2", "reason": "case 002 has an empty fragment", "case_id": "002"}
     answers = load_model("bm25").predict(example_cases())
-    expected = "".join(f"{case_id} {own[0]} run1\n" for case_id, own in answers.items() if case_id != "002")
+    expected = "".join(f"{case_id} {selected[0]} run1\n" for case_id, selected in answers.items() if case_id != "002")
     assert (tmp_path / "out/submission-run1.txt").read_text() == expected
     assert not (tmp_path / "out/metrics.json").exists()
     assert (

@@ -2,13 +2,13 @@
 
     read and cheap signals (CPU tasks) -> encoder (GPU actors) -> per-case reduce and write (CPU tasks)
 
-Without GPUs one worker takes a shard through all three, as the stages would only compete for the same cores.
+Without GPUs the stages run in one worker, because separate stages would compete for the same cores.
 """
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Generic, NoReturn
 
 import ray.cloudpickle
 import ray.data
@@ -16,81 +16,98 @@ import ray.data
 from entail_core.errors import EntailError
 from entail_core.pipelines.engine import ray_internals, stages
 from entail_core.pipelines.engine.cluster import capacity, wait_seconds
-from entail_core.pipelines.engine.job import Job, R, S, StageTimings
+from entail_core.pipelines.engine.job import Job, ResultT, ShardT, StageTimings
 from entail_core.pipelines.engine.resources import CPU_SHARE, Pool
-from entail_core.storage.crash_guard import STRIKES
+from entail_core.storage.crash_guard import CRASHES_TO_SET_ASIDE, recorded_cause
 
 _SHARDS_IN_A_GPU_BATCH = 8
+_BATCHES_IN_FLIGHT = 2
+"""For each actor: the batch that it works on, and the next."""
 _MOST_FAILED_SHARDS = 64
-"""In one round. With more, the fault is not a case's."""
-_MOST_CRASHES_IN_A_SHARD = 5 * STRIKES
-_FRUITLESS_ROUNDS = 2
+"""In one round. When more shards fail, the cause is not a single case."""
+_MOST_CRASHES_IN_A_SHARD = 5 * CRASHES_TO_SET_ASIDE
+"""Enough to set five of a shard's cases aside. With more crashes, the workers are taken to be at fault."""
+_MOST_ROUNDS_WITHOUT_PROGRESS = 2
+"""A round makes progress if it finishes a shard, or traces a crash to a case."""
 
 
-class ShardExecutor(Generic[S, R]):
-    """Iterate over it for each shard's name and result, as it is ready. Shards that were finished earlier come first.
+class ShardExecutor(Generic[ShardT, ResultT]):
+    """Runs a job's shards. Iterating over it yields each shard's name and result, as soon as the shard is finished.
 
-    A shard whose worker dies is tried again. If it still fails, its cases are taken one at a time, and those that
-    crash are set aside.
+    Shards that an earlier run finished come first. A shard whose worker dies is tried again. If it still fails, later
+    rounds isolate its cases: they take the cases one at a time, and set aside those that crash.
     """
 
     def __init__(
-        self, job: Job[S, Any, R], shards: Iterable[tuple[str, S]], plan: Callable[[int], Pool | None] = Pool.plan
+        self,
+        job: Job[ShardT, Any, ResultT],
+        shards: Iterable[tuple[str, ShardT]],
+        plan: Callable[[int], Pool | None] = Pool.plan,
     ) -> None:
         """If the job has an encoder, `plan` gives its pool for a number of shards."""
-        self.job, self.timings = job, StageTimings()
-        finished = job.finished()
-        self._kept: list[str] = []
-        # The object store spills to disk, so the driver need not hold the input.
-        self._waiting: dict[str, Any] = {}
+        self.job = job
+        self.timings = StageTimings()
+        self._finished_earlier: list[str] = []
+        # Shards wait in Ray's object store, which spills to disk, so the driver need not hold the input.
+        self._pending: dict[str, Any] = {}
+        finished = job.finished_shards()
         for name, shard in shards:
             if name in finished:
-                self._kept.append(name)
+                self._finished_earlier.append(name)
             else:
-                self._waiting[name] = ray.put(pickle.dumps(shard))
-        self.size = len(self._kept) + len(self._waiting)
-        encodes = any(step.signal.uses_encoder for step in job.steps)
-        self.pool = plan(len(self._waiting)) if encodes and self._waiting else None
+                self._pending[name] = ray.put(pickle.dumps(shard))
+        self.size = len(self._finished_earlier) + len(self._pending)
+        uses_encoder = any(step.signal.uses_encoder for step in job.steps)
+        self.pool = plan(len(self._pending)) if uses_encoder and self._pending else None
 
-    def __iter__(self) -> Iterator[tuple[str, R]]:
-        for name in self._kept:
-            yield self._counted(name, *self.job.kept(name))
-        yield from self._round(careful=False)
-        fruitless = 0
-        while self._waiting:
-            before = len(self._waiting), self._crashes()
-            if fruitless == _FRUITLESS_ROUNDS or max(before[1].values()) > _MOST_CRASHES_IN_A_SHARD:
+    def __iter__(self) -> Iterator[tuple[str, ResultT]]:
+        for name in self._finished_earlier:
+            yield name, self._stored_result(name)
+        if self._pending:
+            yield from self._run_round(isolate_cases=False)
+
+        rounds_without_progress = 0
+        while self._pending:
+            pending_before = len(self._pending)
+            crashes_before = self._crash_counts()
+            is_stuck = rounds_without_progress == _MOST_ROUNDS_WITHOUT_PROGRESS
+            if is_stuck or max(crashes_before.values()) > _MOST_CRASHES_IN_A_SHARD:
                 self._give_up()
-            yield from self._round(careful=True)
-            fruitless = fruitless + 1 if (len(self._waiting), self._crashes()) == before else 0
+            yield from self._run_round(isolate_cases=True)
+            if len(self._pending) == pending_before and self._crash_counts() == crashes_before:
+                rounds_without_progress += 1
+            else:
+                rounds_without_progress = 0
 
-    def _round(self, careful: bool) -> Iterator[tuple[str, R]]:
-        if not self._waiting:
-            return
+    def _run_round(self, isolate_cases: bool) -> Iterator[tuple[str, ResultT]]:
+        """Send every pending shard through the pipeline. Those that fail stay pending."""
         with ray_internals.actors_killed_on_exit() as name_actor:
-            data = self._dataset(careful, name_actor)
-            batches = data.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
-            for parcel in (parcel for rows in batches for parcel in stages.from_rows(rows)):
-                if isinstance(parcel, EntailError):
-                    raise parcel
-                if self._waiting.pop(parcel.name, None):
-                    yield self._counted(parcel.name, parcel.content, parcel.timings)
-        # A worker may have died between finishing a shard and saying so.
-        for name in sorted(self.job.finished() & self._waiting.keys()) if self._waiting else ():
-            del self._waiting[name]
-            yield self._counted(name, *self.job.kept(name))
+            dataset = self._pipeline(isolate_cases, name_actor)
+            for rows in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+                for shard in stages.from_rows(rows):
+                    if isinstance(shard, EntailError):
+                        raise shard
+                    if shard.name in self._pending:
+                        del self._pending[shard.name]
+                        self.timings.add(shard.timings)
+                        yield shard.name, shard.content
+        if self._pending:
+            # A worker may have died after it wrote a shard's receipt, but before it returned the result.
+            for name in sorted(self.job.finished_shards() & self._pending.keys()):
+                del self._pending[name]
+                yield name, self._stored_result(name)
 
-    def _dataset(self, careful: bool, name_actor: ray_internals.ActorNamer) -> ray.data.Dataset:
+    def _pipeline(self, isolate_cases: bool, name_actor: ray_internals.ActorNamer) -> ray.data.Dataset:
         ray_internals.configure_ray_data(_MOST_FAILED_SHARDS, wait_seconds())
-        parcels = (stages.ShardInFlight(name, reference) for name, reference in self._waiting.items())
-        data: ray.data.Dataset = ray.data.from_blocks([stages.to_rows([p], ray.cloudpickle.dumps) for p in parcels])
-        retries, pool = STRIKES if careful else 1, self.pool
-        everything = (stages.read, stages.encode, stages.reduce)
+        shards = (stages.ShardInFlight(name, reference) for name, reference in self._pending.items())
+        blocks = [stages.to_rows([shard], ray.cloudpickle.dumps) for shard in shards]
+        dataset: ray.data.Dataset = ray.data.from_blocks(blocks)
+        retries = CRASHES_TO_SET_ASIDE if isolate_cases else 1
 
-        def in_tasks(data: ray.data.Dataset, *own: stages.Stage) -> ray.data.Dataset:
-            return data.map_batches(
+        def in_tasks(dataset: ray.data.Dataset, to_run: Sequence[stages.Stage]) -> ray.data.Dataset:
+            return dataset.map_batches(
                 stages.run_stages,  # type: ignore[arg-type]
-                fn_args=(self.job, own, careful),
+                fn_args=(self.job, to_run, isolate_cases),
                 compute=ray.data.TaskPoolStrategy(size=capacity().cpus),
                 batch_format="pyarrow",
                 batch_size=1,
@@ -98,32 +115,47 @@ class ShardExecutor(Generic[S, R]):
                 **ray_internals.task_options(retries),
             )
 
-        if pool is None:
-            return in_tasks(data, *everything)
-        apart = pool.gpus_each and not careful
-        data = (in_tasks(data, stages.read) if apart else data).map_batches(
-            stages.EncoderActor,
-            fn_constructor_args=(pool.threads_each, self.job, (stages.encode,) if apart else everything, careful),
-            # A shard that waits behind a crashing one would share its blame.
-            compute=pool.actors(len(self._waiting), in_flight=1 if careful else 2),
-            batch_format="pyarrow",
-            batch_size=max(1, min(_SHARDS_IN_A_GPU_BATCH, len(self._waiting) // (2 * pool.size))) if apart else 1,
-            num_cpus=pool.cpus_each,
-            num_gpus=pool.gpus_each,
-            **ray_internals.actor_options(retries, name_actor),
-        )
-        return in_tasks(data, stages.reduce) if apart else data
+        def in_actors(
+            dataset: ray.data.Dataset, to_run: Sequence[stages.Stage], pool: Pool, batch_size: int
+        ) -> ray.data.Dataset:
+            # A shard that is queued behind a crashing one would be blamed with it.
+            in_flight = 1 if isolate_cases else _BATCHES_IN_FLIGHT
+            return dataset.map_batches(
+                stages.EncoderActor,
+                fn_constructor_args=(pool.threads_each, self.job, to_run, isolate_cases),
+                compute=pool.actors(len(self._pending), in_flight),
+                batch_format="pyarrow",
+                batch_size=batch_size,
+                num_cpus=pool.cpus_each,
+                num_gpus=pool.gpus_each,
+                **ray_internals.actor_options(retries, name_actor),
+            )
 
-    def _counted(self, name: str, result: R, timings: StageTimings) -> tuple[str, R]:
+        if self.pool is None:
+            return in_tasks(dataset, stages.ALL)
+        if isolate_cases or not self.pool.gpus_each:
+            return in_actors(dataset, stages.ALL, self.pool, batch_size=1)
+        dataset = in_tasks(dataset, (stages.read,))
+        dataset = in_actors(dataset, (stages.encode,), self.pool, _gpu_batch_size(len(self._pending), self.pool))
+        return in_tasks(dataset, (stages.reduce,))
+
+    def _stored_result(self, name: str) -> ResultT:
+        """Read a finished shard's result from its receipt, and add its timings to the total."""
+        result, timings = self.job.read_receipt(name)
         self.timings.add(timings)
-        return name, result
+        return result
 
-    def _crashes(self) -> Counter[str]:
-        return Counter({name: len((self.job.folder / "suspects" / name).children()) for name in self._waiting})
+    def _crash_counts(self) -> Counter[str]:
+        return Counter({name: len(self.job.crash_notes_folder(name).children()) for name in self._pending})
 
-    def _give_up(self) -> None:
-        suspects = self.job.folder / "suspects"
-        notes = [suspects / name / entry.name for name in self._waiting for entry in (suspects / name).children()]
-        cause = max((note.read().decode(errors="replace") for note in notes), default="") or "the process died"
-        suspects.delete_folder()  # Or a rerun, once the cause is mended, would set these cases aside.
+    def _give_up(self) -> NoReturn:
+        folders = [self.job.crash_notes_folder(name) for name in self._pending]
+        cause = recorded_cause(folder / entry.name for folder in folders for entry in folder.children())
+        # Otherwise a rerun would set these cases aside, even after the real cause was mended.
+        self.job.discard_crash_notes()
         raise EntailError(f"workers keep failing, whatever the case ({cause}): check their memory, and see ray.log")
+
+
+def _gpu_batch_size(shards: int, pool: Pool) -> int:
+    """In shards. A small job gets smaller batches, so that every actor has work."""
+    return max(1, min(_SHARDS_IN_A_GPU_BATCH, shards // (_BATCHES_IN_FLIGHT * pool.size)))

@@ -1,4 +1,4 @@
-"""What the pipeline needs from a job, and what it keeps of each finished shard."""
+"""What the pipeline needs from a job, and the receipts by which an interrupted job resumes."""
 
 import json
 import time
@@ -19,11 +19,11 @@ from entail_core.storage.location import Location
 Progress = Callable[[str, int, int | None], None]
 """Takes what is being done, how much is done, and out of how much if that is known."""
 
-S = TypeVar("S")
+ShardT = TypeVar("ShardT")
 """A shard."""
-C = TypeVar("C")
+CarriedT = TypeVar("CarriedT")
 """What a job's `read` hands to its `reduce`, beside the cases."""
-R = TypeVar("R")
+ResultT = TypeVar("ResultT")
 """A shard's result."""
 
 
@@ -32,7 +32,7 @@ class StageTimings:
     seconds: dict[str, float] = field(default_factory=dict)
     """By stage, summed over workers."""
     workers: list[str] = field(default_factory=list)
-    """Where it was spent: nodes, and their GPUs."""
+    """The nodes and GPUs on which the time was spent."""
 
     def add(self, other: "StageTimings") -> None:
         for stage, seconds in other.seconds.items():
@@ -46,54 +46,67 @@ class StageTimings:
         self.add(StageTimings({stage: time.perf_counter() - start}))
 
     def summary(self, started: float) -> dict[str, Any]:
+        """The timings as run.json records them. `started` is the `time.perf_counter()` of the job's start."""
         seconds = {**self.seconds, "wall": time.perf_counter() - started}
         return {"seconds": {stage: round(value, 2) for stage, value in seconds.items()}, "workers": self.workers}
 
 
 @dataclass
-class Batch(Generic[C]):
+class Batch(Generic[CarriedT]):
     """A shard on its way through the stages."""
 
-    carried: C
+    carried: CarriedT
+    """Whatever else the job's `reduce` needs from its `read`."""
     features: list[CaseFeatures] = field(default_factory=list)
     """The cases to score."""
     rejected: list[Rejected] = field(default_factory=list)
     crashed: list[tuple[Case, str]] = field(default_factory=list)
-    """Cases that were taken out of `features`, and why."""
+    """Cases that were taken out of `features` because they crash their worker, each with the reason."""
 
 
 @dataclass(frozen=True)
-class Job(ABC, Generic[S, C, R]):
+class Job(ABC, Generic[ShardT, CarriedT, ResultT]):
     """What to do with each shard. It is sent to a worker once, so it may hold a model."""
 
     folder: Location
-    """For this job's files alone. A shard's name must mean the same work whenever this folder is used."""
+    """Holds this job's files and no others. A shard's name must mean the same work whenever this folder is used."""
 
     result_type: ClassVar[Any]
+    """The type that `reduce` returns, which is needed to store a result as JSON and to read it back."""
 
     @property
     def steps(self) -> Sequence[Step]:
+        """The signals to compute for each case, between `read` and `reduce`."""
         return ()
 
     @abstractmethod
-    def read(self, shard: S, guard: CrashGuard) -> Batch[C]: ...
+    def read(self, shard: ShardT, guard: CrashGuard) -> Batch[CarriedT]:
+        """Runs on a worker. Loop over the inputs with `guard.each`, so that one that crashes can be set aside."""
 
     @abstractmethod
-    def reduce(self, name: str, batch: Batch[C]) -> R:
+    def reduce(self, name: str, batch: Batch[CarriedT]) -> ResultT:
         """Runs on a worker. What it returns goes to the driver, so it should be small."""
 
-    def finished(self) -> set[str]:
+    def finished_shards(self) -> set[str]:
         return {entry.name for entry in (self.folder / "receipts").children()}
 
-    def keep(self, name: str, result: R, timings: StageTimings) -> None:
-        """Written after the shard's other files, so it marks the shard as done."""
-        receipt = _receipt(self.result_type).dump_python((result, timings))
+    def write_receipt(self, name: str, result: ResultT, timings: StageTimings) -> None:
+        """A receipt holds a shard's result. It is written after the shard's other files, so it marks it as finished."""
+        receipt = _receipt_adapter(self.result_type).dump_python((result, timings))
         (self.folder / "receipts" / name).write(json.dumps(receipt).encode())
 
-    def kept(self, name: str) -> tuple[R, StageTimings]:
-        return _receipt(self.result_type).validate_python(json.loads((self.folder / "receipts" / name).read()))
+    def read_receipt(self, name: str) -> tuple[ResultT, StageTimings]:
+        receipt = json.loads((self.folder / "receipts" / name).read())
+        return _receipt_adapter(self.result_type).validate_python(receipt)
+
+    def crash_notes_folder(self, name: str) -> Location:
+        """Where the `CrashGuard` of this shard keeps its notes."""
+        return self.folder / "suspects" / name
+
+    def discard_crash_notes(self) -> None:
+        (self.folder / "suspects").delete_folder()
 
 
 @cache
-def _receipt(result_type: Any) -> TypeAdapter[Any]:
+def _receipt_adapter(result_type: Any) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[result_type, StageTimings])

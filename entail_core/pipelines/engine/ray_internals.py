@@ -11,6 +11,11 @@ from ray._private import auto_init_hook, ray_constants
 from ray.data.exceptions import ExecutionTimeoutError as ExecutionTimeoutError
 
 ActorNamer = Callable[[], dict[str, str]]
+"""Ray Data calls it for each actor that it starts, to get further options: here, a name."""
+
+_MOST_ACTOR_DEATHS_AT_START = 3
+_MOST_BLOCK_BYTES = 1 << 20
+_UNLIMITED = -1
 
 
 def would_listen_on_network() -> bool:
@@ -28,26 +33,29 @@ def configure_ray_data(most_failed_blocks: int, wait_seconds: float) -> None:
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = False
     context.max_errored_blocks = most_failed_blocks
-    context.max_consecutive_actor_init_deaths = 3
+    context.max_consecutive_actor_init_deaths = _MOST_ACTOR_DEATHS_AT_START
     context.execution_no_progress_timeout_s = wait_seconds
     # Shards are handed on as they are made, not gathered into large blocks first.
-    context.target_max_block_size = 1 << 20
+    context.target_max_block_size = _MOST_BLOCK_BYTES
     context.target_min_block_size = 1
 
 
 def task_options(retries: int) -> dict[str, Any]:
-    """For `map_batches`, which stops passing such arguments on in Ray 2.64."""
+    """Options for a `map_batches` that runs in tasks. From Ray 2.64, `map_batches` no longer passes these on."""
     return {"max_retries": retries}
 
 
 def actor_options(retries: int, name_actor: ActorNamer) -> dict[str, Any]:
-    """Likewise. Nodes may be preempted any number of times, so only a shard's retries are bounded."""
-    return {"max_restarts": -1, "max_task_retries": retries, "ray_remote_args_fn": name_actor}
+    """Like `task_options`, for actors. Nodes may be preempted any number of times, so restarts are not limited."""
+    return {"max_restarts": _UNLIMITED, "max_task_retries": retries, "ray_remote_args_fn": name_actor}
 
 
 @contextmanager
 def actors_killed_on_exit() -> Iterator[ActorNamer]:
-    """Ray Data leaves its actors to the garbage collector. After an error they would keep their GPUs from the next."""
+    """Name the actors that start within the block, so that they can be found and killed at its end.
+
+    Ray Data leaves its actors to the garbage collector, so after an error they would hold GPUs that the next job needs.
+    """
     names = []
 
     def name_actor() -> dict[str, str]:

@@ -14,6 +14,7 @@ import ray
 
 from entail_core.errors import EntailError, SettingError, first_line
 from entail_core.pipelines.engine import ray_internals
+from entail_core.pipelines.engine.cluster import is_attached
 from entail_core.storage.location import Location
 
 PRIVATE_SETTINGS = {
@@ -24,7 +25,7 @@ PRIVATE_SETTINGS = {
     # torch's process groups otherwise listen on the host name's address.
     "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
     "NCCL_SOCKET_IFNAME": "lo",
-    # A process for each fine-tuning that waits for a node to be drained, which this one never is.
+    # Otherwise each fine-tuning starts a process that waits for the node to be drained, which never happens here.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
 }
 _TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees.
@@ -32,19 +33,25 @@ _TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees
 
 @contextmanager
 def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterator[None]:
-    """Ray's output goes to `log`. `cpus` limits an embedded Ray. A Ray that is already running is used and left."""
+    """Have Ray running within the block. A Ray that is already running is used, and left running.
+
+    Ray's output goes to `log`. `cpus` limits only an embedded Ray, which is one that this process starts.
+    """
     with ExitStack() as stack:
         if log:
             stack.enter_context(_output_to(log))
         if not ray.is_initialized():
-            stack.enter_context(_attached() if os.environ.get("RAY_ADDRESS") else _embedded(cpus))
+            stack.enter_context(_attached() if is_attached() else _embedded(cpus))
         try:
             yield
         except ray_internals.ExecutionTimeoutError as error:
             raise SettingError("no shard finished in time: check that workers are up, or raise ENTAIL_WAIT") from error
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", None) or error)
-            raise EntailError(f"the job failed on Ray: {cause}" + (f" (see {log})" if log else "")) from error
+            message = f"the job failed on Ray: {cause}"
+            if log:
+                message += f" (see {log})"
+            raise EntailError(message) from error
 
 
 @contextmanager
@@ -67,28 +74,29 @@ def _embedded(cpus: int | None) -> Iterator[None]:
             "Ray was imported before entail_core.pipelines, so it would listen on the network: "
             "swap the imports, or call ray.init() yourself"
         )
-    # Or a thread that outlives this Ray would start another, without the private settings.
+    # Otherwise a thread that outlives this Ray would start another, without the private settings.
     ray_internals.disable_automatic_start()
     user_home = str(Path.home())
-    others, rays = _descendants(psutil.Process()), set[psutil.Process]()
+    earlier_processes = _descendants(psutil.Process())
+    ray_processes: set[psutil.Process] = set()
     with private_home() as home, _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}):
         try:
             # Python would look for `pip install --user` packages under the private home.
             with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
                 try:
                     # Workers need the real home for the model cache and for cloud credentials.
-                    workers = {"env_vars": {"HOME": user_home}}
-                    ray.init(address="local", num_cpus=cpus, include_dashboard=False, runtime_env=workers)
+                    runtime_env = {"env_vars": {"HOME": user_home}}
+                    ray.init(address="local", num_cpus=cpus, include_dashboard=False, runtime_env=runtime_env)
                 finally:
-                    rays = _descendants(psutil.Process()) - others
+                    ray_processes = _descendants(psutil.Process()) - earlier_processes
             yield
         finally:
-            rays |= _descendants(*rays)
+            ray_processes |= _descendants(*ray_processes)
             try:
                 ray.shutdown()
             finally:
                 # Ray gives its processes a second to end, and a busy one leaves its own children behind.
-                for process in rays:
+                for process in ray_processes:
                     with suppress(psutil.Error):
                         process.kill()
 
@@ -103,7 +111,10 @@ def _descendants(*processes: psutil.Process) -> set[psutil.Process]:
 
 @contextmanager
 def private_home() -> Iterator[str]:
-    """Ray asks cloud metadata addresses which cloud it is on, unless its home holds this file."""
+    """A temporary home folder for Ray, with an empty cluster configuration.
+
+    Without that file, Ray contacts the cloud providers' metadata addresses to learn which cloud it is on.
+    """
     with tempfile.TemporaryDirectory(prefix="entail-ray-home-") as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
         yield home

@@ -23,71 +23,84 @@ from entail_core.storage.crash_guard import CrashGuard
 class ShardInFlight:
     name: str
     content: Any
-    """A reference to the shard; then its batch; then its result."""
+    """At first a Ray reference to the shard. `read` replaces it with a `Batch`, and `reduce` with the result."""
     timings: StageTimings = field(default_factory=StageTimings)
 
 
 Stage = Callable[[Job[Any, Any, Any], list[ShardInFlight], CrashGuard], None]
 
 
-def read(job: Job[Any, Any, Any], parcels: list[ShardInFlight], guard: CrashGuard) -> None:
-    for parcel in parcels:
-        with parcel.timings.timing("read"):
-            batch: Batch[Any] = job.read(pickle.loads(ray.get(parcel.content)), guard)
-        parcel.content = batch
-        if guard.is_careful:
-            _one_by_one(job, batch, guard)
-        with parcel.timings.timing("signals"):
-            for sheets in in_batches(batch.features):
-                compute(_before_encoders(job.steps), sheets)
+def read(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
+    """Read each shard's cases, and compute the signals that need no encoder."""
+    for shard in shards:
+        with shard.timings.timing("read"):
+            batch: Batch[Any] = job.read(pickle.loads(ray.get(shard.content)), guard)
+        shard.content = batch
+        if guard.is_active:
+            _compute_case_by_case(job, batch, guard)
+        with shard.timings.timing("signals"):
+            for features in in_batches(batch.features):
+                compute(_steps_before_encoders(job.steps), features)
 
 
-def encode(job: Job[Any, Any, Any], parcels: list[ShardInFlight], guard: CrashGuard) -> None:
-    """The shards go through together, to fill the batches."""
-    last = max((index + 1 for index, step in enumerate(job.steps) if step.signal.uses_encoder), default=0)
-    with parcels[0].timings.timing("encoder"):
-        compute(job.steps[:last], [sheet for parcel in parcels for sheet in parcel.content.features])
+def encode(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
+    """Compute the steps up to the last that uses an encoder. The shards go together, to fill the encoder's batches."""
+    end = max((number for number, step in enumerate(job.steps, 1) if step.signal.uses_encoder), default=0)
+    with shards[0].timings.timing("encoder"):
+        compute(job.steps[:end], [features for shard in shards for features in shard.content.features])
 
 
-def reduce(job: Job[Any, Any, Any], parcels: list[ShardInFlight], guard: CrashGuard) -> None:
-    for parcel in parcels:
-        with parcel.timings.timing("reduce"):
-            parcel.content = job.reduce(parcel.name, parcel.content)
-        job.keep(parcel.name, parcel.content, parcel.timings)
+def reduce(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
+    """Turn each shard's batch into its result, and mark the shard as finished."""
+    for shard in shards:
+        with shard.timings.timing("reduce"):
+            shard.content = job.reduce(shard.name, shard.content)
+        job.write_receipt(shard.name, shard.content, shard.timings)
 
 
-def run_stages(rows: pa.Table, job: Job[Any, Any, Any], stages: Sequence[Stage], careful: bool) -> pa.Table:
-    """A failure that is not the shard's travels to the driver as a value, and ends the job without Ray's wrapping."""
-    parcels, guard = from_rows(rows), CrashGuard()
-    if any(isinstance(parcel, EntailError) for parcel in parcels):
-        return to_rows([parcel for parcel in parcels if isinstance(parcel, EntailError)])
+ALL: tuple[Stage, ...] = (read, encode, reduce)
+
+
+def run_stages(rows: pa.Table, job: Job[Any, Any, Any], stages: Sequence[Stage], isolate_cases: bool) -> pa.Table:
+    """Take the shards in `rows` through `stages`.
+
+    An error that no case is to blame for, such as a full disk, is returned as a row and passed on by later stages.
+    The driver raises it, so it ends the job without being retried or wrapped by Ray.
+    """
+    shards = from_rows(rows)
+    if earlier_errors := [row for row in shards if isinstance(row, EntailError)]:
+        return to_rows(earlier_errors)
+    guard = CrashGuard()
     try:
-        guard = CrashGuard(job.folder / "suspects" / parcels[0].name if careful else None)
-        for parcel in parcels:
-            parcel.timings.add(StageTimings(workers=[this_worker()]))
+        if isolate_cases:
+            guard = CrashGuard(job.crash_notes_folder(shards[0].name))
+        for shard in shards:
+            shard.timings.add(StageTimings(workers=[this_worker()]))
         for stage in stages:
-            stage(job, parcels, guard)
+            stage(job, shards, guard)
     except (EntailError, OSError) as error:
         with suppress(EntailError, OSError):
-            guard.excuse()
+            guard.clear_note()
         return to_rows([error if isinstance(error, EntailError) else OutputError(first_line(error))])
     except Exception as error:
-        guard.blame(error)
+        guard.record_error(error)
         raise
-    return to_rows(parcels)
+    return to_rows(shards)
 
 
 class EncoderActor:
-    """Loads a model when it first meets it, and keeps it."""
+    """Runs stages in a long-lived process, so that an encoder is loaded once, on first use."""
 
-    def __init__(self, threads: int, *work: Any) -> None:
+    def __init__(self, threads: int, job: Job[Any, Any, Any], stages: Sequence[Stage], isolate_cases: bool) -> None:
         import torch
 
         torch.set_num_threads(threads)
-        self._work = work
+        self._job = job
+        self._stages = stages
+        self._isolate_cases = isolate_cases
 
     def __call__(self, rows: pa.Table) -> pa.Table:
-        return run_stages(rows, *self._work)
+        return run_stages(rows, self._job, self._stages, self._isolate_cases)
 
 
 def to_rows(items: Sequence[Any], dumps: Callable[[Any], bytes] = pickle.dumps) -> pa.Table:
@@ -99,18 +112,20 @@ def from_rows(rows: pa.Table) -> list[Any]:
     return [pickle.loads(value.as_buffer()) for value in rows["shard"]]
 
 
-def _one_by_one(job: Job[Any, Any, Any], batch: Batch[Any], guard: CrashGuard) -> None:
-    def set_aside(sheet: CaseFeatures, reason: str) -> None:
-        batch.crashed.append((sheet.case, reason))
+def _compute_case_by_case(job: Job[Any, Any, Any], batch: Batch[Any], guard: CrashGuard) -> None:
+    """Compute every signal for one case at a time, so that a crash can be traced to its case."""
+
+    def set_aside(features: CaseFeatures, reason: str) -> None:
+        batch.crashed.append((features.case, reason))
 
     survivors = []
-    for sheet in guard.each(batch.features, lambda sheet: ("score", sheet.case.case_id), set_aside):
-        compute(job.steps, [sheet])
-        survivors.append(sheet)
+    for features in guard.each(batch.features, lambda features: ("score", features.case.case_id), set_aside):
+        compute(job.steps, [features])
+        survivors.append(features)
     batch.features = survivors
 
 
-def _before_encoders(steps: Sequence[Step]) -> list[Step]:
+def _steps_before_encoders(steps: Sequence[Step]) -> list[Step]:
     """The steps that neither use an encoder nor wait for one."""
     ready: dict[str, Step] = {}
     for step in steps:
