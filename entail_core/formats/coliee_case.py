@@ -1,10 +1,10 @@
 """One case folder of COLIEE Task 2: entailed_fragment.txt, paragraphs/ and perhaps base_case.txt."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 from entail_core.cases import Case, as_context, bare_id, id_key, make_case
 from entail_core.errors import InputError
@@ -17,14 +17,21 @@ from entail_core.storage.digest import digest
 from entail_core.storage.location import Entry
 from entail_core.text.cleaning import clean
 
-FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS = (
-    "entailed_fragment.txt",
-    "paragraphs",
-    "base_case.txt",
-    "entailing_paragraphs.txt",
-)
+FRAGMENT = "entailed_fragment.txt"
+PARAGRAPHS = "paragraphs"
+BASE_CASE = "base_case.txt"
+"""The citing decision."""
+ANSWERS = "entailing_paragraphs.txt"
 _PARTS = {FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS}
-_MARKER = re.compile(r"\[(\d{1,4})\]")
+
+_PARAGRAPH_NUMBER = re.compile(r"\[(\d{1,4})\]")
+_LARGEST_NUMBERING_STEP = 3
+"""A number in brackets that does not follow the last one this closely is a year, or a quoted paragraph's."""
+_FRAGMENT_WORDS_SOUGHT = 8
+_OPENING_CHARACTERS = 2_000
+"""What counts as the opening of a decision that has no second numbered paragraph."""
+_LONGEST_NAME = 60
+_NAME_DIGEST_CHARACTERS = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,29 +44,39 @@ class CaseFolder:
     """What the folder holds, by its name in lower case."""
     pair_count: int
     paragraph_files: str
-    """Their names, with slashes between: one string is far smaller to hold and send."""
+    """The names of the paragraphs' files, joined by slashes, because one string is far smaller to hold and send."""
     paragraph_bytes: int
-    decision: str
-    """From the paragraphs' names and sizes, so equal for cases that cite one decision."""
-    stamp: str
+    decision_key: str
+    """A digest of the paragraphs' names and sizes, so it is equal for cases that cite the same decision."""
+    fingerprint: str
+    """Changes when any of the case's files does."""
     has_other_files: bool
     answers: Names | None = None
-    listed: Names = ()
-    """The paragraphs that a 2019 index promises."""
-    twin: "CaseFolder | None" = None
-    """A case of another set that has the same fragment."""
+    indexed_paragraphs: Names = ()
+    """The paragraphs that a 2019 index lists for this case."""
+    possible_original: "CaseFolder | None" = None
+    """A case of another set that has the same fragment, so this one may be a duplicate of it."""
 
     @classmethod
-    def survey(cls, folder: Node) -> "CaseFolder":
+    def from_listing(cls, folder: Node) -> "CaseFolder":
         entries = visible(folder)
         files = {entry.name.lower(): entry for entry in entries}
-        listed = visible(folder / files[PARAGRAPHS].name) if PARAGRAPHS in files else []
-        paragraphs = [entry for entry in listed if entry.name.lower().endswith(".txt") and not entry.is_folder]
-        has_other_files = len(paragraphs) < len(listed) or len(files.keys() & _PARTS) < len(entries)
-        decision = digest([(entry.name, entry.size) for entry in paragraphs])
-        stamp = digest(decision, [e.stamp for e in paragraphs], [e for e in entries if not e.is_folder])
-        names, size = "/".join(entry.name for entry in paragraphs), sum(entry.size for entry in paragraphs)
-        return cls(folder, folder.name, files, len(paragraphs), names, size, decision, stamp, has_other_files)
+        in_paragraphs = visible(folder / files[PARAGRAPHS].name) if PARAGRAPHS in files else []
+        paragraphs = [entry for entry in in_paragraphs if entry.name.lower().endswith(".txt") and not entry.is_folder]
+        decision_key = digest([(entry.name, entry.size) for entry in paragraphs])
+        paragraph_stamps = [entry.stamp for entry in paragraphs]
+        top_level_files = [entry for entry in entries if not entry.is_folder]
+        return cls(
+            folder=folder,
+            case_id=folder.name,
+            files=files,
+            pair_count=len(paragraphs),
+            paragraph_files="/".join(entry.name for entry in paragraphs),
+            paragraph_bytes=sum(entry.size for entry in paragraphs),
+            decision_key=decision_key,
+            fingerprint=digest(decision_key, paragraph_stamps, top_level_files),
+            has_other_files=len(paragraphs) < len(in_paragraphs) or len(files.keys() & _PARTS) < len(entries),
+        )
 
     @property
     def looks_like_a_case(self) -> bool:
@@ -70,10 +87,11 @@ class CaseFolder:
         return str(self.folder)
 
     def other_files(self) -> Iterator[Found]:
-        read = {self.folder / entry.name for name, entry in self.files.items() if name in _PARTS - {PARAGRAPHS}}
+        """The files in the folder that are no part of the case."""
+        used = {self.folder / entry.name for name, entry in self.files.items() if name in _PARTS - {PARAGRAPHS}}
         if self.pair_count:
-            read |= {self.folder / self.files[PARAGRAPHS].name / name for name in self.paragraph_files.split("/")}
-        return walk(self.folder, but=read)
+            used |= {self.folder / self.files[PARAGRAPHS].name / name for name in self.paragraph_files.split("/")}
+        return walk(self.folder, skip=used)
 
     def text_of(self, name: str) -> str:
         return decode(_read(self.folder, self.files[name]), name)
@@ -82,22 +100,29 @@ class CaseFolder:
         if FRAGMENT not in self.files:
             raise InputError(f"case {self.case_id} has no {FRAGMENT}")
         paragraphs = self._paragraphs()
-        present = {id_key(name) for name, _ in paragraphs} if self.listed else set()
-        if missing := [name for name in self.listed if id_key(name.rpartition("/")[2]) not in present]:
-            raise InputError(f"case {self.case_id} lacks paragraph {missing[0]}, which its index lists")
+        if self.indexed_paragraphs:
+            self._require_indexed_paragraphs(paragraphs)
         answers = self.answers
         if answers is None and ANSWERS in self.files:
             answers = parse_names(self.text_of(ANSWERS).split()) or None
         case = make_case(self.case_id, self.text_of(FRAGMENT), paragraphs, answers)
-        if self.twin and self.twin.holds(case):
-            raise InputError(f"case {self.case_id} is a duplicate of {self.twin.path}")
-        return replace(case, **_place(self.text_of(BASE_CASE), case.fragment)) if BASE_CASE in self.files else case
+        if self.possible_original and self.possible_original.has_same_text(case):
+            raise InputError(f"case {self.case_id} is a duplicate of {self.possible_original.path}")
+        if BASE_CASE in self.files:
+            return _with_citing_decision(case, self.text_of(BASE_CASE))
+        return case
 
-    def holds(self, case: Case) -> bool:
+    def has_same_text(self, case: Case) -> bool:
         try:
             return self.read().text_digest == case.text_digest
         except InputError:
             return False
+
+    def _require_indexed_paragraphs(self, paragraphs: tuple[tuple[str, str], ...]) -> None:
+        present = {id_key(name) for name, _ in paragraphs}
+        for path in self.indexed_paragraphs:
+            if id_key(path.rpartition("/")[2]) not in present:
+                raise InputError(f"case {self.case_id} lacks paragraph {path}, which its index lists")
 
     def _paragraphs(self) -> tuple[tuple[str, str], ...]:
         if not self.pair_count:
@@ -115,29 +140,54 @@ def _read(folder: Node, entry: Entry) -> bytes:
 
 @lru_cache(maxsize=4)
 def _decoded(files: tuple[tuple[str, bytes], ...]) -> tuple[tuple[str, str], ...]:
+    """The paragraphs' ids and texts, in order. It is cached, because cases that cite one decision come together."""
     paragraphs = [(bare_id(name), decode(content, f"paragraphs/{name}")) for name, content in files]
     return tuple(sorted(paragraphs, key=lambda paragraph: id_key(paragraph[0])))
 
 
-def _place(base_case: str, fragment: str) -> dict[str, Any]:
-    """Which decision cites, and where in it the fragment stands.
+def _with_citing_decision(case: Case, base_case: str) -> Case:
+    """Add which decision cites, and where in that decision the fragment stands."""
+    numbers, starts = _numbered_paragraphs(base_case)
+    opening_end = starts[1] if len(starts) > 1 else _OPENING_CHARACTERS
+    citing_paragraph = context = None
+    index = bisect_right(starts, _fragment_position(case.fragment, base_case)) - 1
+    if index >= 0:
+        end = starts[index + 1] if index + 1 < len(starts) else len(base_case)
+        citing_paragraph = numbers[index]
+        context = as_context(base_case[starts[index] : end])
+    return replace(
+        case,
+        citing=_decision_name(base_case[:opening_end]),
+        citing_paragraph=citing_paragraph,
+        context=context,
+        citing_paragraphs=numbers[-1] if numbers else None,
+    )
 
-    The layout gives no citation, so the decision's opening words, up to its second paragraph, name it.
-    """
-    starts: list[int] = []
-    numbers = [0]
-    for marker in _MARKER.finditer(base_case):
-        if 0 < int(marker[1]) - numbers[-1] <= 3:  # Years and quoted paragraphs fall outside the sequence.
+
+def _numbered_paragraphs(decision: str) -> tuple[list[int], list[int]]:
+    """The paragraphs' numbers, and the offsets at which they start."""
+    numbers, starts = [], []
+    previous = 0
+    for marker in _PARAGRAPH_NUMBER.finditer(decision):
+        number = int(marker[1])
+        if 0 < number - previous <= _LARGEST_NUMBERING_STEP:
+            numbers.append(number)
             starts.append(marker.start())
-            numbers.append(int(marker[1]))
-    opening = _MARKER.sub(" ", base_case[: starts[1] if len(starts) > 1 else 2000])
-    name = " ".join(re.findall(r"\w+", clean(opening)))
-    found = re.search(r"\s+".join(map(re.escape, fragment.split()[:8])), base_case)
-    position = found.start() if found else base_case.find("FRAGMENT_SUPPRESSED")
-    place = sum(start <= position for start in starts)
-    return {
-        "citing": (name if len(name) <= 60 else f"{name[:50]} {digest(name)[:9]}") or None,
-        "citing_paragraph": numbers[place] or None,
-        "context": as_context(base_case[starts[place - 1] : [*starts, None][place]]) if place else None,
-        "citing_paragraphs": numbers[-1] or None,
-    }
+            previous = number
+    return numbers, starts
+
+
+def _fragment_position(fragment: str, decision: str) -> int:
+    """The offset of the fragment's first words, or else of the placeholder that COLIEE puts there, or else -1."""
+    first_words = fragment.split()[:_FRAGMENT_WORDS_SOUGHT]
+    found = re.search(r"\s+".join(map(re.escape, first_words)), decision)
+    return found.start() if found else decision.find("FRAGMENT_SUPPRESSED")
+
+
+def _decision_name(opening: str) -> str | None:
+    """The layout gives no citation, so a decision is named by its opening words, with a digest if they are many."""
+    name = " ".join(re.findall(r"\w+", clean(_PARAGRAPH_NUMBER.sub(" ", opening))))
+    if len(name) > _LONGEST_NAME:
+        suffix = f" {digest(name)[:_NAME_DIGEST_CHARACTERS]}"
+        return name[: _LONGEST_NAME - len(suffix)] + suffix
+    return name or None

@@ -15,11 +15,14 @@ from entail_core.formats.archive import Node
 from entail_core.limits import ARCHIVE_GROWTH, FILE_BYTES
 
 _SAMPLE_BYTES = 1 << 22
+"""How much of a streamed file is read to detect its encoding."""
+_FIRST_NON_ASCII_BYTE = b"\x80"
+_BYTE_ORDER_MARK = "\ufeff"
 COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 
 
 def decode(content: bytes, source: object) -> str:
-    return _sniff(content, source).unicode_markup or ""
+    return _detect_and_decode(content, source).unicode_markup or ""
 
 
 def read_text(file: Node) -> str:
@@ -33,30 +36,43 @@ def read_text(file: Node) -> str:
 def read_lines(file: Node) -> Iterator[str]:
     """Stream a file of any size, in the encoding of its first megabytes."""
     with file.open() as stored, _unpacked(file, stored) as stream:
-        sample = bytearray(stream.read(_SAMPLE_BYTES))
-        while sample[-1:] >= b"\x80" and (more := stream.read(4)):  # Do not end inside a character.
-            sample += more
-        encoding = _sniff(bytes(sample), file).original_encoding or "utf-8"
+        encoding = _detect_encoding(stream, file)
         stream.seek(0)
-        size, most = 0, FILE_BYTES
+        characters_read = 0
+        characters_allowed = FILE_BYTES
         try:
             text = io.TextIOWrapper(stream, encoding)
             while line := text.readline(FILE_BYTES + 1):
                 if len(line) > FILE_BYTES:
                     raise InputError(f"{file} has a line of over {FILE_BYTES:,} characters, which is the limit")
-                size += len(line)
-                if size > most and size > (most := ARCHIVE_GROWTH * stored.tell()):
-                    raise InputError(f"{file} unpacks to over {ARCHIVE_GROWTH} times its size, which is the limit")
-                yield line.removeprefix("\ufeff")
+                characters_read += len(line)
+                if characters_read > characters_allowed:
+                    # The allowance grows with the stored bytes read so far. It is renewed only when it is used up.
+                    characters_allowed = ARCHIVE_GROWTH * stored.tell()
+                    if characters_read > characters_allowed:
+                        raise InputError(f"{file} unpacks to over {ARCHIVE_GROWTH} times its size, which is the limit")
+                yield line.removeprefix(_BYTE_ORDER_MARK)
         except UnicodeDecodeError as error:
             raise InputError(f"{file} begins as {encoding} but holds other bytes later: save it as UTF-8") from error
 
 
+def _detect_encoding(stream: IO[bytes], source: object) -> str:
+    sample = bytearray(stream.read(_SAMPLE_BYTES))
+    # The sample must not end inside a character. Reading four bytes at a time keeps UTF-16 and UTF-32 aligned.
+    while sample[-1:] >= _FIRST_NON_ASCII_BYTE and (more := stream.read(4)):
+        sample += more
+    return _detect_and_decode(bytes(sample), source).original_encoding or "utf-8"
+
+
 def _unpacked(file: Node, stored: IO[bytes]) -> Any:
-    return COMPRESSIONS.get(file.name.rpartition(".")[2].lower(), nullcontext)(stored)
+    """A context manager for the file's content, which is decompressed if the name ends like a compressed file's."""
+    suffix = file.name.rpartition(".")[2].lower()
+    if suffix in COMPRESSIONS:
+        return COMPRESSIONS[suffix](stored)
+    return nullcontext(stored)
 
 
-def _sniff(content: bytes, source: object) -> UnicodeDammit:
+def _detect_and_decode(content: bytes, source: object) -> UnicodeDammit:
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""
     if text.count("\0") > len(text) / 10:

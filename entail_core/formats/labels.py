@@ -1,6 +1,7 @@
 """COLIEE's label files: JSON from 2020 onward, XML in 2019."""
 
 import json
+import math
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,14 +13,17 @@ from entail_core.formats.archive import Node
 from entail_core.formats.decoding import read_text
 from entail_core.storage.digest import digest
 
+_MOST_DIGITS = 8
+
 Names = tuple[str, ...]
+"""Paragraph ids, as the input spells them."""
 
 
 @dataclass(frozen=True)
 class Labels:
     path: str
     answers: dict[str, Names]
-    listed: dict[str, Names] = field(default_factory=dict)
+    candidates: dict[str, Names] = field(default_factory=dict)
     """Each case's candidates, where the file is a 2019 index."""
 
     def of(self, case_id: str) -> Names | None:
@@ -28,6 +32,7 @@ class Labels:
 
     @cached_property
     def by_key(self) -> dict[tuple[str | int, ...], Names]:
+        """The answers by `id_key`, which is the same for all the spellings of a case's id."""
         return {id_key(case_id): names for case_id, names in self.answers.items()}
 
     @property
@@ -45,16 +50,29 @@ def parse_names(value: Any) -> Names:
     if isinstance(value, list):
         return tuple(name for item in value for name in parse_names(item))
     if isinstance(value, str):
-        return tuple(bare_id(name.strip(" \t\r[]\"'")) for name in re.split(r"[,;\n]", value) if name.strip(" \t\r[]"))
+        # A list that was saved as text, as in a CSV cell, still has its brackets and quotes.
+        names = [name for name in re.split(r"[,;\n]", value) if name.strip(" \t\r[]")]
+        return tuple(bare_id(name.strip(" \t\r[]\"'")) for name in names)
     return (as_id(value),)
 
 
 def as_id(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float) or value != value:
-        raise InputError(f"{value!r:.40} is not an id")
-    if isinstance(value, str) and not value.strip().replace("\xa0", " ").isprintable():
-        raise InputError(f"{value!r:.40} is not an id")
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+    """Turn a number or one line of text into an id. The float 7.0 gives `7`."""
+    if isinstance(value, str):
+        text = value.strip()
+        if text.replace("\xa0", " ").isprintable():
+            return text
+    elif isinstance(value, float):
+        if not math.isnan(value):
+            return str(int(value)) if value.is_integer() else str(value)
+    elif isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    raise InputError(f"{value!r:.40} is not an id")
+
+
+def is_whole_number(text: str) -> bool:
+    """Whether the text is a number, such as a year or a fold, that is short enough for a 32-bit column."""
+    return text.isdecimal() and len(text) <= _MOST_DIGITS
 
 
 def _read_json(path: str, text: str) -> Labels:
@@ -85,8 +103,11 @@ def _read_xml(path: str, text: str) -> Labels:
     labels = Labels(path, {})
     for instance in root.iterfind(".//{*}instance"):
         case_id = instance.get("id", "").strip()
-        labels.listed[case_id] = tuple(bare_id(p.text or p.get("id")) for p in instance.iterfind(".//{*}paragraph"))
+        paragraphs = instance.iterfind(".//{*}paragraph")
+        labels.candidates[case_id] = tuple(bare_id(paragraph.text or paragraph.get("id")) for paragraph in paragraphs)
         answers = instance.find(".//{*}entailing_paragraphs")
-        if answers is not None and (names := parse_names(" ".join(map(str, answers.itertext())).split())):
-            labels.answers[case_id] = names
+        if answers is not None:
+            words = " ".join(map(str, answers.itertext())).split()
+            if names := parse_names(words):
+                labels.answers[case_id] = names
     return labels

@@ -11,6 +11,8 @@ from entail_core.storage.crash_guard import CrashGuard
 from entail_core.storage.location import Location
 
 SHARD_PAIRS = 4_000
+_MOST_OVERSIZE = 8
+"""A shard may grow to this many times its usual size, to keep one decision's cases together."""
 
 T = TypeVar("T")
 
@@ -34,13 +36,15 @@ class Shard:
     items: Sequence[UnreadCase | Rejected]
 
     def read(self, guard: CrashGuard | None = None) -> tuple[list[Case], list[Rejected]]:
-        cases, rejected = [], [item for item in self.items if isinstance(item, Rejected)]
+        cases = []
+        rejected = [item for item in self.items if isinstance(item, Rejected)]
 
         def set_aside(item: UnreadCase, reason: str) -> None:
             rejected.append(Rejected(item.path, reason, item.case_id))
 
         unread = [item for item in self.items if not isinstance(item, Rejected)]
-        for item in (guard or CrashGuard()).each(unread, lambda item: item.case_id, set_aside):
+        guard = guard or CrashGuard()
+        for item in guard.each(unread, lambda item: item.case_id, set_aside):
             try:
                 cases.append(item.read())
             except (InputError, *READ_ERRORS) as error:
@@ -53,12 +57,12 @@ class Source:
     """An input that has been found and checked, but not read."""
 
     fingerprint: str
-    """Of the files' names, sizes and times of change, and of the labels."""
+    """A digest of the files' names, sizes and times of change, and of the labels."""
     shards: Iterable[Shard]
     label_files: Sequence[str] = ()
     paths: Sequence[str] = ()
     read_by_workers: Sequence[Location] = ()
-    """Empty for tables, whose shards hold their text."""
+    """The paths that workers must be able to see. Tables have none, because their shards hold the text itself."""
 
 
 def require_cases(count: int, rejected: Sequence[Rejected]) -> None:
@@ -68,17 +72,21 @@ def require_cases(count: int, rejected: Sequence[Rejected]) -> None:
 
 
 def pack(items: Iterable[tuple[str, int, T]], size: int = SHARD_PAIRS) -> Iterator[list[T]]:
-    """Fill shards from (decision, pair count, item), given in order of decision.
+    """Fill shards of about `size` pairs from (decision, pair count, item), given in order of decision.
 
-    The cases that cite one decision stay together, so that it is processed once, unless they would make a giant.
+    The cases that cite one decision stay together, so that it is processed once, unless the shard grows far too large.
     """
     shard: list[T] = []
-    pairs, last_decision = 0, None
-    for decision, count, item in items:
-        if pairs >= size * (8 if decision == last_decision else 1):
+    pairs = 0
+    previous_decision = None
+    for decision, pair_count, item in items:
+        limit = size * _MOST_OVERSIZE if decision == previous_decision else size
+        if pairs >= limit:
             yield shard
-            shard, pairs = [], 0
+            shard = []
+            pairs = 0
         shard.append(item)
-        pairs, last_decision = pairs + max(count, 1), decision
+        pairs += max(pair_count, 1)
+        previous_decision = decision
     if shard:
         yield shard

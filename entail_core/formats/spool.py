@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """Takes (key, record) at once and gives them back by key, stably.
+    """An external sort. It takes (key, record) pairs, and yields them once, in a stable order by key.
 
     The records wait in a temporary SQLite file that no other process can open and that vanishes with this one.
     """

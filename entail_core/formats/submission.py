@@ -25,18 +25,21 @@ def read_submission(file: Location) -> dict[str, dict[str, list[str]]]:
     """For each tag in the file, each case's answers."""
     answers: dict[str, dict[str, list[str]]] = {}
     for number, line in enumerate(read_text(file).splitlines(), 1):
-        if fields := line.split():
-            if len(fields) != 3:
-                raise InputError(f"{file}, line {number}: expected a case, a paragraph and a tag, such as 826 004 run1")
-            answers.setdefault(fields[2], {}).setdefault(fields[0], []).append(bare_id(fields[1]))
+        fields = line.split()
+        if not fields:
+            continue
+        if len(fields) != 3:
+            raise InputError(f"{file}, line {number}: expected a case, a paragraph and a tag, such as 826 004 run1")
+        case_id, paragraph_id, tag = fields
+        answers.setdefault(tag, {}).setdefault(case_id, []).append(bare_id(paragraph_id))
     if not answers:
         raise InputError(f"{file} is empty")
     return answers
 
 
 def format_fields(lines: Sequence[Sequence[str]], what: str) -> bytes:
-    """Lines of fields that are parted by spaces, and so can hold none."""
+    """Join each line's fields with spaces. So a field may hold only printable ASCII, and no space."""
     for line in lines:
-        if odd := [field for field in line if not re.fullmatch(r"[!-~]+", field)]:
-            raise OutputError(f"{what} cannot hold the id {odd[0]!r}: ids must be ASCII, without spaces")
+        if unwritable := [field for field in line if not re.fullmatch(r"[!-~]+", field)]:
+            raise OutputError(f"{what} cannot hold the id {unwritable[0]!r}: ids must be ASCII, without spaces")
     return "".join(" ".join(line) + "\n" for line in lines).encode("ascii")

@@ -1,18 +1,20 @@
 """One case from table rows: a single row that lists its paragraphs, or a row for each pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from entail_core.cases import Case, bare_id, id_key, make_case, without_point_zero
 from entail_core.errors import InputError
-from entail_core.formats.labels import Names, as_id, parse_names
+from entail_core.formats.labels import Names, as_id, is_whole_number, parse_names
 from entail_core.formats.rows import Row, with_plain_keys
 from entail_core.storage.digest import digest
 from entail_core.text.cleaning import clean
+
+T = TypeVar("T")
 
 _LABEL_WORDS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 CASE_SCHEMA = pa.schema(
@@ -21,12 +23,17 @@ CASE_SCHEMA = pa.schema(
         "fragment": pa.string(),
         "paragraphs": pa.list_(pa.struct({"id": pa.string(), "text": pa.string()})),
         "entailing": pa.list_(pa.string()),
-        **dict.fromkeys(("citing", "cited"), pa.string()),
-        **dict.fromkeys(("year", "citing_paragraph", "citing_paragraphs"), pa.int32()),
+        "citing": pa.string(),
+        "cited": pa.string(),
+        "year": pa.int32(),
+        "citing_paragraph": pa.int32(),
+        "citing_paragraphs": pa.int32(),
         "context": pa.string(),
     }
 )
 _BLANK = {"", "nan", "none", "null", "n/a", "na"}
+_BLANK_LENGTH_LIMIT = 20
+"""Text of this length is never blank, which spares stripping and lowering whole paragraphs to find out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,25 +47,31 @@ class CaseRows:
     answers: Names | None
     context: str | None
     details: dict[str, Any]
+    """The optional fields of `Case` that need no cleaning, by name."""
 
     @classmethod
-    def gather(cls, case_id: str, rows: Sequence[Row]) -> "CaseRows":
+    def from_rows(cls, case_id: str, rows: Sequence[Row]) -> "CaseRows":
         for row in rows:
             if row.fault:
                 raise InputError(f"case {case_id}, {row.place}: {row.fault}")
         try:
             paragraphs, answers = _from_pair_rows(rows) if is_pair_row(rows[0]) else _from_case_row(rows)
             details = {
-                **{name: _agreed(rows, name, as_id) for name in ("citing", "cited")},
-                **{name: _agreed(rows, name, _whole) for name in ("year", "citing_paragraph", "citing_paragraphs")},
+                "citing": _single_value(rows, "citing", as_id),
+                "cited": _single_value(rows, "cited", as_id),
+                "year": _single_value(rows, "year", _whole_number),
+                "citing_paragraph": _single_value(rows, "citing_paragraph", _whole_number),
+                "citing_paragraphs": _single_value(rows, "citing_paragraphs", _whole_number),
             }
-            fragment, context = (_agreed(rows, name, _text) for name in ("fragment", "context"))
-            return cls(rows[0].place, case_id, fragment or "", _with_whole_ids(paragraphs), answers, context, details)
+            fragment = _single_value(rows, "fragment", _text) or ""
+            context = _single_value(rows, "context", _text)
+            return cls(rows[0].place, case_id, fragment, _with_whole_ids(paragraphs), answers, context, details)
         except InputError as error:
             raise InputError(f"case {case_id}: {error}") from error
 
     @property
-    def decision(self) -> str:
+    def decision_key(self) -> str:
+        """Equal for cases that cite the same decision."""
         return digest(*(text for _, text in self.paragraphs))
 
     def read(self) -> Case:
@@ -77,14 +90,17 @@ def is_pair_row(row: Row) -> bool:
 
 
 def missing_columns(row: Row) -> list[str]:
-    wanted = ("case_id", "fragment", *(("paragraph_id", "paragraph") if is_pair_row(row) else ()))
-    return [name for name in wanted if name not in row.values]
+    required = ["case_id", "fragment"]
+    if is_pair_row(row):
+        required += ["paragraph_id", "paragraph"]
+    return [name for name in required if name not in row.values]
 
 
 def _from_case_row(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names | None]:
     values = rows[0].values
-    if other := next((row for row in rows if row.values != values), None):
-        raise InputError(f"{other.place} has the same id and other content; give each case an id of its own")
+    for row in rows:
+        if row.values != values:
+            raise InputError(f"{row.place} has the same id and other content; give each case an id of its own")
     items = values["paragraphs"] or []
     if isinstance(items, dict):
         items = [{"id": name, "text": text} for name, text in items.items()]
@@ -96,7 +112,8 @@ def _from_case_row(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names | 
         if fields.get("id") is None or "text" not in fields:
             raise InputError(f"entry {number} of its paragraphs needs an id and a text")
         paragraphs.append((as_id(fields["id"]), _text(fields["text"])))
-    return paragraphs, None if _is_blank(values.get("entailing")) else parse_names(values["entailing"])
+    answers = None if _is_blank(values.get("entailing")) else parse_names(values["entailing"])
+    return paragraphs, answers
 
 
 def _from_pair_rows(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names | None]:
@@ -108,15 +125,15 @@ def _from_pair_rows(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names |
         pair = (_text(row.values["paragraph"]), _label(row))
         if pairs.setdefault(name, pair) != pair:
             raise InputError(f"{row.place} repeats paragraph {name} with another text or label")
-    labelled = any(label is not None for _, label in pairs.values())
-    answers = tuple(name for name, (_, label) in pairs.items() if label)
-    return [
-        (name, pairs[name][0]) for name in sorted(pairs, key=lambda n: (id_key(n), n))
-    ], answers if labelled else None
+    names_in_order = sorted(pairs, key=lambda name: (id_key(name), name))
+    paragraphs = [(name, pairs[name][0]) for name in names_in_order]
+    if all(label is None for _, label in pairs.values()):
+        return paragraphs, None
+    return paragraphs, tuple(name for name, (_, label) in pairs.items() if label)
 
 
 def _with_whole_ids(paragraphs: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """`1.0` is 1, but not among section numbers such as `1.1`."""
+    """Read the id `1.0` as `1`, unless it stands among section numbers such as `1.1`."""
     whole = [(without_point_zero(name), text) for name, text in paragraphs]
     return paragraphs if any("." in name for name, _ in whole) else whole
 
@@ -127,15 +144,18 @@ def _label(row: Row) -> bool | None:
         return None
     word = str(value).strip().lower()
     with suppress(ValueError):
-        if (number := float(_LABEL_WORDS.get(word, word).replace(",", "."))) in (0, 1):
+        number = float(_LABEL_WORDS.get(word, word).replace(",", "."))
+        if number in (0, 1):
             return bool(number)
     raise InputError(f"{row.place} has the label {value!r:.40}; use 1 or 0")
 
 
-def _agreed(rows: Sequence[Row], column: str, convert: Any) -> Any:
+def _single_value(rows: Sequence[Row], column: str, convert: Callable[[Any], T]) -> T | None:
     """The one value that a case's rows give a column. Blank cells, as under a merged cell, do not count."""
-    given = {repr(value): value for row in rows if not _is_blank(value := row.values.get(column))}
-    values = list(map(convert, given.values()))
+    cells = [row.values.get(column) for row in rows]
+    # A cell may hold a list, which cannot be hashed.
+    distinct = {repr(cell): cell for cell in cells if not _is_blank(cell)}
+    values = list(map(convert, distinct.values()))
     if len(values) > 1 and len({clean(str(value)) for value in values}) > 1:
         raise InputError(f"its rows disagree on the {column}")
     return values[0] if values else None
@@ -143,8 +163,9 @@ def _agreed(rows: Sequence[Row], column: str, convert: Any) -> Any:
 
 def _is_blank(value: Any) -> bool:
     if isinstance(value, str):
-        return len(value) < 20 and value.strip().lower() in _BLANK
-    return value is None or value != value
+        return len(value) < _BLANK_LENGTH_LIMIT and value.strip().lower() in _BLANK
+    is_nan = value != value
+    return value is None or is_nan
 
 
 def _text(value: Any) -> str:
@@ -155,8 +176,8 @@ def _text(value: Any) -> str:
     raise InputError(f"expected text, found {value!r:.40}")
 
 
-def _whole(value: Any) -> int:
+def _whole_number(value: Any) -> int:
     text = as_id(value).removesuffix(".0")
-    if not (text.isdecimal() and len(text) < 9):
+    if not is_whole_number(text):
         raise InputError(f"expected a whole number, found {value!r:.40}")
     return int(text)

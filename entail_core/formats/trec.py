@@ -8,6 +8,7 @@ from entail_core.formats.submission import format_fields
 
 
 def run_tag(name: str) -> str:
+    """A system's name in a form that can be both a field of a TREC run and a file name."""
     return re.sub(r"[^A-Za-z0-9.=-]+", "_", name).strip("_.") or "run"
 
 

@@ -12,17 +12,19 @@ from entail_core.storage.location import Entry, Location
 from entail_core.storage.output_names import LOG, RECORD, written_names
 
 MAX_DEPTH = 12
-_NO_INPUT = re.compile(
+_NOT_INPUT = re.compile(
     r"(?i:read_?me(?:[._-]\w+)?(?:\.(?:txt|md|rst|html?|pdf|docx?))?)"
     # What Spark and Arrow leave beside a table.
     r"|_SUCCESS|_metadata|_common_metadata|_(?:started|committed)_\w+"
 )
-_MODEL = "model.json"
-_OF_A_MODEL = re.compile(r"model\.json|training\.json|encoder-[0-9a-f]{20}|array-[0-9a-f]{20}\.safetensors")
+_MODEL_RECORD = "model.json"
+_MODEL_FILE = re.compile(r"model\.json|training\.json|encoder-[0-9a-f]{20}|array-[0-9a-f]{20}\.safetensors")
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A file that `walk` came to, or a folder that it could not enter."""
+
     node: Node
     entry: Entry
     depth: int = 0
@@ -31,11 +33,11 @@ class Found:
     """Set for a folder or a zip whose files cannot be listed."""
 
 
-def walk(folder: Node, *, opens_zips: bool = False, but: Container[Node] = (), depth: int = 0) -> Iterator[Found]:
-    """Leaves out the nodes in `but`, system files, a README, and what entail itself wrote."""
+def walk(folder: Node, *, opens_zips: bool = False, skip: Container[Node] = (), depth: int = 0) -> Iterator[Found]:
+    """Yield the files under `folder`, except those in `skip`, system files, a README, and what entail itself wrote."""
     for entry in inputs_in(folder):
         node = folder / entry.name
-        if node in but:
+        if node in skip:
             continue
         if opens_zips and isinstance(node, Location) and is_zip(entry):
             node = Zipped(node, entry.stamp)
@@ -45,7 +47,7 @@ def walk(folder: Node, *, opens_zips: bool = False, but: Container[Node] = (), d
         try:
             if depth == MAX_DEPTH:
                 raise InputError(f"it lies more than {MAX_DEPTH} folders deep, or in a loop of links")
-            yield from walk(node, opens_zips=opens_zips, but=but, depth=depth + 1)
+            yield from walk(node, opens_zips=opens_zips, skip=skip, depth=depth + 1)
         except (InputError, *READ_ERRORS) as error:
             yield Found(folder / entry.name, entry, depth, as_input_error(error))
 
@@ -53,12 +55,12 @@ def walk(folder: Node, *, opens_zips: bool = False, but: Container[Node] = (), d
 def inputs_in(folder: Node) -> list[Entry]:
     entries = visible(folder)
     names = {entry.name for entry in entries}
-    ours = {LOG}
+    written_by_entail = {LOG}
     if RECORD in names:
-        ours |= written_names(_json_object(folder / RECORD))
-    if _MODEL in names and "signals" in _json_object(folder / _MODEL):
-        ours |= set(filter(_OF_A_MODEL.fullmatch, names))
-    return [entry for entry in entries if entry.name not in ours and not _NO_INPUT.fullmatch(entry.name)]
+        written_by_entail |= written_names(_json_object(folder / RECORD))
+    if _MODEL_RECORD in names and "signals" in _json_object(folder / _MODEL_RECORD):
+        written_by_entail |= set(filter(_MODEL_FILE.fullmatch, names))
+    return [entry for entry in entries if entry.name not in written_by_entail and not _NOT_INPUT.fullmatch(entry.name)]
 
 
 def is_zip(entry: Entry) -> bool:
@@ -66,7 +68,7 @@ def is_zip(entry: Entry) -> bool:
 
 
 def _json_object(file: Node) -> dict[str, object]:
-    """Empty for a user's file that only has the name of one of ours."""
+    """Empty if the file holds no JSON object, since a user's file may happen to have the name of one of entail's."""
     try:
         content = json.loads(read_text(file))
     except (ValueError, RecursionError, InputError, *READ_ERRORS):

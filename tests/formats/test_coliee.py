@@ -32,7 +32,7 @@ def test_folder_parent_and_zip_give_the_same_cases(download, files, tmp_path):
     for path in (files, download, whole, without_labels, flat, files.as_uri()):
         cases = read_cases(path)
         assert essence(cases) == essence(example_cases()), path
-        assert [each.path for each in cases.rejected] == ([without_labels, flat] if path == download else [])
+        assert [rejection.path for rejection in cases.rejected] == ([without_labels, flat] if path == download else [])
 
 
 def test_a_file_that_no_case_reads_is_listed(download, files):
@@ -44,7 +44,7 @@ def test_a_file_that_no_case_reads_is_listed(download, files):
     write_labels(many_cases(2), download / "task2_test_labels_2025.json")
     cases = read_cases(download)
     assert essence(cases) == essence(example_cases())
-    assert sorted(each.path for each in cases.rejected) == sorted(map(str, strays))
+    assert sorted(rejection.path for rejection in cases.rejected) == sorted(map(str, strays))
 
 
 def test_one_case_folder_alone(files):
@@ -75,7 +75,7 @@ def test_each_bad_case_is_set_aside_with_its_reason(download, files):
     (files / "007").mkdir()
     cases = read_cases(download)
     assert [case.case_id for case in cases] == ["006"]
-    assert {each.case_id: each.reason for each in cases.rejected} == {
+    assert {rejection.case_id: rejection.reason for rejection in cases.rejected} == {
         "001": "case 001 has an empty fragment",
         "002": "case 002 has no entailed_fragment.txt",
         "003": "case 003 has no candidate paragraphs",
@@ -153,7 +153,7 @@ def test_what_a_2019_index_promises_must_be_there(tmp_path):
     write_folders(example_cases()[1:], tmp_path)
     (tmp_path / "task2.xml").write_text(index_2019(example_cases(), True))
     (tmp_path / "002/paragraphs/1.txt").unlink()
-    assert sorted(each.reason for each in read_cases(tmp_path).rejected) == [
+    assert sorted(rejection.reason for rejection in read_cases(tmp_path).rejected) == [
         "case 001 is in the index but has no folder",
         "case 002 lacks paragraph 1, which its index lists",
     ]

@@ -36,7 +36,7 @@ def test_parquet_and_json(tmp_path, rows):
 
 
 def test_paragraphs_as_plain_strings(tmp_path):
-    rows = [row | {"paragraphs": [p["text"] for p in row["paragraphs"]]} for row in case_rows(CASES)]
+    rows = [row | {"paragraphs": [paragraph["text"] for paragraph in row["paragraphs"]]} for row in case_rows(CASES)]
     assert_clean_result(write_jsonl(rows, tmp_path / "a.jsonl"))
 
 
@@ -170,7 +170,7 @@ def test_each_file_in_a_folder_is_read_or_listed(tmp_path):
     reasons |= {"gone.csv": "No such file", "run.json": "lacks case_id"}
     cases = read_cases(folder)
     assert [case.case_id for case in cases] == ["1", "2"]
-    listed = {each.path.removeprefix(f"{folder}/"): each.reason for each in cases.rejected}
+    listed = {rejection.path.removeprefix(f"{folder}/"): rejection.reason for rejection in cases.rejected}
     assert listed.keys() == reasons.keys()
     assert all(reasons[name] in listed[name] for name in reasons), listed
 
@@ -195,7 +195,7 @@ def test_deep_json_costs_only_its_case(tmp_path):
     file = folder / "c.jsonl"
     file.write_text(file.read_text().strip() + "\n" + json.dumps(case_rows(CASES)[0]))
     cases = read_cases(folder)
-    assert (len(cases), [each.case_id for each in cases.rejected]) == (1, ["x"])
+    assert (len(cases), [rejection.case_id for rejection in cases.rejected]) == (1, ["x"])
 
 
 def test_a_cell_of_20_million_characters_loses_no_row(tmp_path):
