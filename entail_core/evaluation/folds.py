@@ -12,31 +12,36 @@ from entail_core.errors import SettingError
 from entail_core.storage.digest import digest
 
 DEVELOPMENT_SHARE = 0.1
-TRAIN, DEVELOPMENT = "train", "development"
+TRAIN = "train"
+DEVELOPMENT = "development"
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Indices into the cases."""
+    """One split, as indices into the cases. Its repr goes into digests, so the fields must keep their names."""
 
     number: int
     core: list[int]
+    """The training cases, without those that are reserved for development."""
     development: list[int]
     held_out: list[int]
+    """The test cases."""
 
 
 def leak_groups(cases: Sequence[Case]) -> list[str]:
-    """For each case, a name that it shares with every case linked to it, however indirectly."""
+    """Each case's group. Cases that share a citing decision or a fragment, however indirectly, are in one group."""
     from scipy.cluster.hierarchy import DisjointSet
 
     fragments = [digest(*re.findall(r"\w+", case.fragment.casefold())) for case in cases]
     linked = DisjointSet(fragments)
-    first_from: dict[str, str] = {}
+    first_fragment_of: dict[str, str] = {}
     for case, fragment in zip(cases, fragments, strict=True):
         if case.citing:
-            linked.merge(first_from.setdefault(case.citing, fragment), fragment)
-    names = {fragment: name for group in linked.subsets() for name in [min(group)] for fragment in group}
-    return [names[fragment] for fragment in fragments]
+            linked.merge(first_fragment_of.setdefault(case.citing, fragment), fragment)
+    group_names: dict[str, str] = {}
+    for members in linked.subsets():
+        group_names.update(dict.fromkeys(members, min(members)))
+    return [group_names[fragment] for fragment in fragments]
 
 
 def k_folds(cases: Sequence[Case], count: int) -> list[Fold]:
@@ -50,7 +55,10 @@ def k_folds(cases: Sequence[Case], count: int) -> list[Fold]:
             f"and there are {len(set(groups))}: lower --folds"
         )
     splits = GroupKFold(count).split(groups, groups=np.array(groups))
-    return [_fold(number, groups, rest.tolist(), own.tolist()) for number, (rest, own) in enumerate(splits, 1)]
+    return [
+        _fold(number, groups, training.tolist(), held_out.tolist())
+        for number, (training, held_out) in enumerate(splits, 1)
+    ]
 
 
 def year_split(cases: Sequence[Case], first_test_year: int) -> list[Fold]:
@@ -58,58 +66,68 @@ def year_split(cases: Sequence[Case], first_test_year: int) -> list[Fold]:
         raise SettingError(f"a split by year needs a table with a year for every case, and case {undated[0]} has none")
     later = [index for index, case in enumerate(cases) if (case.year or 0) >= first_test_year]
     earlier = sorted(set(range(len(cases))) - set(later))
-    if not (earlier and later):
-        raise SettingError(f"no case is from {'before' if later else 'or after'} {first_test_year}")
+    if not later:
+        raise SettingError(f"no case is from or after {first_test_year}")
+    if not earlier:
+        raise SettingError(f"no case is from before {first_test_year}")
     return [_fold(1, leak_groups(cases), earlier, later)]
 
 
 def listed_folds(cases: Sequence[Case], roles: Mapping[str, str | int]) -> list[Fold]:
     """`roles` gives each case id a fold's number, or `train` or `development` for a case that is never held out."""
-    by_key = {id_key(case_id): role for case_id, role in roles.items()}
-    own = [roles.get(case.case_id, by_key.get(id_key(case.case_id))) for case in cases]
-    if None in own:
-        raise SettingError(f"the splits give no fold for case {cases[own.index(None)].case_id}")
-    numbers = sorted({role for role in own if isinstance(role, int)})
+    roles_by_key = {id_key(case_id): role for case_id, role in roles.items()}
+    case_roles = [roles.get(case.case_id, roles_by_key.get(id_key(case.case_id))) for case in cases]
+    if None in case_roles:
+        raise SettingError(f"the splits give no fold for case {cases[case_roles.index(None)].case_id}")
+    numbers = sorted({role for role in case_roles if isinstance(role, int)})
     if not numbers:
         raise SettingError("the splits hold no case out: give some cases a fold's number")
     groups = leak_groups(cases)
-    development = [index for index, role in enumerate(own) if role == DEVELOPMENT]
-    return [
-        _fold(
-            number,
-            groups,
-            [index for index, role in enumerate(own) if role != number],
-            [index for index, role in enumerate(own) if role == number],
-            development,
-        )
-        for number in numbers
-    ]
+    development = [index for index, role in enumerate(case_roles) if role == DEVELOPMENT]
+    folds = []
+    for number in numbers:
+        training = [index for index, role in enumerate(case_roles) if role != number]
+        held_out = [index for index, role in enumerate(case_roles) if role == number]
+        folds.append(_fold(number, groups, training, held_out, development))
+    return folds
 
 
 def all_for_training(cases: Sequence[Case], with_development: bool) -> Fold:
+    """A fold that holds no case out."""
     everything = list(range(len(cases)))
-    return _fold(0, leak_groups(cases), everything, []) if with_development else Fold(0, everything, [], [])
+    if with_development:
+        return _fold(0, leak_groups(cases), everything, held_out=[])
+    return Fold(0, core=everything, development=[], held_out=[])
 
 
 def _fold(
-    number: int, groups: list[str], training: list[int], held_out: list[int], listed: Collection[int] = ()
+    number: int, groups: list[str], training: list[int], held_out: list[int], listed_development: Collection[int] = ()
 ) -> Fold:
-    """A training case that is linked to a held-out one is left out, which only a year or a list can cause."""
-    held_groups = {groups[index] for index in held_out}
-    training = [index for index in training if groups[index] not in held_groups]
-    reserved = {groups[index] for index in listed} or _development_groups([groups[i] for i in training], number)
-    core = [index for index in training if groups[index] not in reserved]
-    development = [index for index in training if (index in listed if listed else groups[index] in reserved)]
+    """Divide the training cases into core and development cases, unless the user has listed the latter.
+
+    A training case in the same group as a held-out case is dropped. Only a split by year or by list can have one.
+    """
+    held_out_groups = {groups[index] for index in held_out}
+    training = [index for index in training if groups[index] not in held_out_groups]
+    if listed_development:
+        development_groups = {groups[index] for index in listed_development}
+        development = [index for index in training if index in listed_development]
+    else:
+        development_groups = _development_groups([groups[index] for index in training], salt=number)
+        development = [index for index in training if groups[index] in development_groups]
+    core = [index for index in training if groups[index] not in development_groups]
     return Fold(number, core, development, held_out)
 
 
 def _development_groups(groups: list[str], salt: int) -> set[str]:
-    """Whole groups, until they hold their share of the cases, but never more than half."""
+    """Choose whole groups, in a fixed pseudo-random order, until they hold their share of the cases."""
     sizes = Counter(groups)
     chosen: set[str] = set()
-    taken = 0
+    chosen_cases = 0
     for group in sorted(sizes, key=lambda name: digest(salt, name)):
-        if taken < DEVELOPMENT_SHARE * len(groups) and 2 * (taken + sizes[group]) <= len(groups):
+        needs_more = chosen_cases < DEVELOPMENT_SHARE * len(groups)
+        stays_within_half = 2 * (chosen_cases + sizes[group]) <= len(groups)
+        if needs_more and stays_within_half:
             chosen.add(group)
-            taken += sizes[group]
+            chosen_cases += sizes[group]
     return chosen

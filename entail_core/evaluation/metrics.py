@@ -11,8 +11,11 @@ from entail_core.cases import Case
 @dataclass(frozen=True)
 class Counts:
     right: int = 0
+    """Paragraphs that were selected and do entail: the true positives."""
     given: int = 0
+    """Paragraphs that were selected."""
     wanted: int = 0
+    """Paragraphs that are labelled as entailing."""
 
     @classmethod
     def of(cls, selected: Collection[str], entailing: Collection[str]) -> "Counts":

@@ -4,6 +4,7 @@ run.json lists the files that the product wrote, and only those are ever replace
 """
 
 import json
+import posixpath
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -60,7 +61,11 @@ class OutputFolder:
 
     @contextmanager
     def hold(self, key: str, identity: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
-        """Lock the folder, unless it holds a result that has another key or files that are not ours."""
+        """Lock the folder for the run that `key` identifies. `identity` goes into run.json.
+
+        Fails if the folder holds another run's result, or files that entail did not write and would replace.
+        """
+        # The first check keeps a lock file out of a folder that is refused. The second sees what happened meanwhile.
         self._check_claim(key, overwrite)
         with self._locked():
             self._check_claim(key, overwrite)
@@ -77,13 +82,17 @@ class OutputFolder:
             yield
 
     def require_lock(self) -> None:
-        """On an object store a lock is a lease, which a stalled run can lose."""
+        """Fail if the lock has been lost. On an object store it is a lease, which expires if the run stalls."""
         assert self._check_lock, "only the run that holds the folder writes to it"
         self._check_lock()
 
     @property
     def work(self) -> Location:
-        """New for each key and after each finished run, so what it holds is always this run's."""
+        """The folder for work in progress.
+
+        Its name changes with the key, and with the `edition` that each finished run gets. So whatever it holds is from
+        this run, or from an interrupted attempt at it.
+        """
         return self.location / WORK / digest(self._identity["key"], self.record.get("edition"))
 
     def discard_work(self) -> None:
@@ -91,7 +100,9 @@ class OutputFolder:
 
     def mark(self, complete: bool, files: Iterable[str] | None = None, **summary: Any) -> None:
         """Write run.json for the run that holds the folder."""
-        listed = sorted(set(self.record.get("files", ()) if files is None else files))
+        if files is None:
+            files = self.record.get("files", ())
+        listed = sorted(set(files))
         edition = uuid.uuid4().hex if complete else self.record.get("edition")
         self._write_record({**self._identity, "complete": complete, "edition": edition, **summary, "files": listed})
 
@@ -106,7 +117,7 @@ class OutputFolder:
         return self.is_complete
 
     def _files_in_the_way(self) -> list[str]:
-        """Those that a first run would mix its own files with."""
+        """Existing files that a first run's output would be mixed up with."""
         return []
 
     @contextmanager
@@ -134,13 +145,13 @@ class OutputFolder:
         return [f"{folder}/{entry.name}" for folder in folders for entry in (self.location / folder).children()]
 
     def _refuse_foreign(self, names: list[str]) -> None:
-        ours = set(self.record.get("files", ()))
-        folders = {name[: name.rfind("/") + 1] for name in names}
-        present = {
-            folder + entry.name for folder in folders for entry in (self.location / folder.rstrip("/")).children()
-        }
+        """Fail if a file of one of these names exists and entail did not write it."""
+        written_by_entail = set(self.record.get("files", ()))
+        present: set[str] = set()
+        for folder in {posixpath.dirname(name) for name in names}:
+            present.update(posixpath.join(folder, entry.name) for entry in (self.location / folder).children())
         for name in names:
-            if name not in ours and name in present:
+            if name in present and name not in written_by_entail:
                 raise OutputError(
                     f"{self.location / name} is in the way, and entail did not write it: move it, or change --out"
                 )

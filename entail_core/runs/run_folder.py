@@ -1,6 +1,7 @@
 """The folder of a job whose result is written once, as a whole.
 
-Work in progress stays in a hidden folder. At the end a journal lists the moves that put it in place.
+Work in progress stays in a hidden folder. At the end it is moved into place. A journal of the files to move is written
+first, so that a later run can finish the moves if this one is interrupted.
 """
 
 import json
@@ -12,13 +13,13 @@ from typing import Any
 from entail_core import __version__
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.digest import digest
-from entail_core.storage.location import Location
+from entail_core.storage.location import OBJECT_STORE_THREADS, Location
 from entail_core.storage.output_names import MINED, TABLES
 from entail_core.storage.serialization import to_json
 
 _JOURNAL = "publishing.json"
 _UNFINISHED = "UNFINISHED.parquet"
-"""No Parquet at all. While it lies in a table's folder, no reader can take a part of the table for the whole."""
+"""A marker that is not valid Parquet, so that reading a table's folder fails while only part of the table is there."""
 
 
 class RunFolder(OutputFolder):
@@ -40,7 +41,7 @@ class RunFolder(OutputFolder):
             if not self.is_complete:
                 self.mark(complete=False)
             if (self.work / _JOURNAL).exists():
-                self._follow(json.loads((self.work / _JOURNAL).read()))
+                self._apply_journal(json.loads((self.work / _JOURNAL).read()))
                 yield None
             else:
                 yield self.work
@@ -53,29 +54,37 @@ class RunFolder(OutputFolder):
             (self.work / name).write(content)
         journal = {"files": names, "summary": summary}
         (self.work / _JOURNAL).write(to_json(journal))
-        self._follow(journal)
+        self._apply_journal(journal)
 
-    def _follow(self, journal: Mapping[str, Any]) -> None:
-        """Every step may be repeated, so the next run can finish this if it is cut off."""
-        old, new = self.record["files"], journal["files"]
-        signs = {f"{name.partition('/')[0]}/{_UNFINISHED}" for name in (*old, *new) if "/" in name}
-        self._require_inside(new)
-        self.mark(False, [*old, *new, *signs])
-        for name in signs:
+    def _apply_journal(self, journal: Mapping[str, Any]) -> None:
+        """Replace the old files with the new. Every step may be repeated, so the next run can finish the work."""
+        old_files, new_files = self.record["files"], journal["files"]
+        tables = {name.partition("/")[0] for name in (*old_files, *new_files) if "/" in name}
+        markers = {f"{table}/{_UNFINISHED}" for table in tables}
+        table_files = [name for name in new_files if "/" in name]
+        top_level_files = [name for name in new_files if "/" not in name]
+
+        self._require_inside(new_files)
+        self.mark(complete=False, files=[*old_files, *new_files, *markers])
+        for name in markers:
             (self.location / name).write(b"This result is unfinished. Run its command again.\n")
-        for name in set(old) - set(new) - signs:
+        for name in set(old_files) - set(new_files) - markers:
             (self.location / name).delete_file()
-        # Metrics come last, and never stand beside another run's rows.
-        for name in new:
-            if "/" not in name and (self.work / name).exists():
+        # The old metrics go first and the new ones come last, so that they never stand beside another run's rows.
+        for name in top_level_files:
+            if (self.work / name).exists():
                 (self.location / name).delete_file()
-        with ThreadPoolExecutor(1 if self.location.uri is None else 16) as threads:
-            for own in ([name for name in new if "/" in name], [name for name in new if "/" not in name]):
-                list(threads.map(lambda name: (self.work / name).move_to(self.location / name), own))
-        for name in signs:
+        self._move_into_place(table_files)
+        self._move_into_place(top_level_files)
+        for name in markers:
             (self.location / name).delete_file()
-        self.mark(True, new, **journal["summary"])
+        self.mark(complete=True, files=new_files, **journal["summary"])
         self.discard_work()
+
+    def _move_into_place(self, names: Iterable[str]) -> None:
+        thread_count = 1 if self.location.uri is None else OBJECT_STORE_THREADS
+        with ThreadPoolExecutor(thread_count) as threads:
+            list(threads.map(lambda name: (self.work / name).move_to(self.location / name), names))
 
     def _is_intact(self) -> bool:
         return self.is_complete and all((self.location / name).exists() for name in self.record["files"])

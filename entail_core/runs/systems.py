@@ -1,7 +1,7 @@
 """Stored runs and submission files, as systems to evaluate."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
@@ -17,6 +17,9 @@ from entail_core.storage.location import Location, PathLike
 from entail_core.storage.output_names import COMPARISONS, METRICS
 from entail_core.storage.serialization import read_parquet, to_json, write_parquet
 
+_OutcomesByKey = dict[tuple[str | int, ...], Outcome]
+"""By the `id_key` of the case."""
+
 
 def load_systems(paths: Sequence[PathLike], labels: Labels | None) -> Systems:
     """A run brings its own labels, which `labels` overrides. A submission takes `labels`, or else the runs'."""
@@ -24,44 +27,63 @@ def load_systems(paths: Sequence[PathLike], labels: Labels | None) -> Systems:
     if missing := [location for location in locations if not location.exists()]:
         raise InputError(f"{missing[0]} does not exist")
     runs = {location: _from_run(location, labels) for location in locations if location.is_folder()}
-    known = {id_key(o.case_id): o for systems in runs.values() for own in systems.values() for o in own}
-    found = [
-        (name, location, outcomes)
-        for location in locations
-        for name, outcomes in (runs.get(location) or dict(_from_submission(location, labels, known))).items()
-    ]
-    names = [name for name, _, _ in found]
-    return {name if names.count(name) == 1 else f"{name} ({location})": own for name, location, own in found}
+    from_runs: _OutcomesByKey = {}
+    for systems in runs.values():
+        for outcomes in systems.values():
+            from_runs.update((id_key(outcome.case_id), outcome) for outcome in outcomes)
+    by_location = {
+        location: runs.get(location) or _from_submission(location, labels, from_runs) for location in locations
+    }
+    return _with_distinct_names(by_location)
+
+
+def _with_distinct_names(by_location: Mapping[Location, Systems]) -> Systems:
+    """A name that several systems have is followed by each one's location."""
+    name_counts = Counter(name for systems in by_location.values() for name in systems)
+    merged = {}
+    for location, systems in by_location.items():
+        for name, outcomes in systems.items():
+            distinct_name = name if name_counts[name] == 1 else f"{name} ({location})"
+            merged[distinct_name] = outcomes
+    return merged
 
 
 def campaign_files(systems: Systems) -> dict[str, bytes]:
+    """The content of a campaign's metrics.json and comparisons.json."""
     metrics = {name: summarise(outcomes) for name, outcomes in systems.items()}
     return {METRICS: to_json(metrics), COMPARISONS: to_json(compare_all(systems))}
 
 
 def stage_scored_parts(parts: Iterable[tuple[pa.Table, pa.Table]], work: Location) -> tuple[list[str], Systems]:
     """Write each part's cases and pairs into `work`. Returns the files' names, and the outcomes that they hold."""
-    staged = []
+    part_files = []
     for number, (cases, pairs) in enumerate(parts):
-        for folder, table in (("cases", cases), ("pairs", pairs)):
-            staged.append(f"{folder}/part-{number:05}.parquet")
-            write_parquet(table, work / staged[-1])
+        cases_file = f"cases/part-{number:05}.parquet"
+        pairs_file = f"pairs/part-{number:05}.parquet"
+        write_parquet(cases, work / cases_file)
+        write_parquet(pairs, work / pairs_file)
+        part_files.append((cases_file, pairs_file))
     # Read back one part at a time, so that memory does not grow with the run.
-    tables = (read_parquet(work / name, COLUMNS_READ) for name in staged)
-    return staged, read_outcomes(zip(tables, tables, strict=True), "")
+    stored_parts = (
+        (read_parquet(work / cases_file, COLUMNS_READ), read_parquet(work / pairs_file, COLUMNS_READ))
+        for cases_file, pairs_file in part_files
+    )
+    staged = [name for names in part_files for name in names]
+    return staged, read_outcomes(stored_parts, default_name="")
 
 
 def only_labelled(systems: Systems) -> Systems:
-    """Fails if two systems mean different cases by one id, as a train set and a test set would."""
-    labelled = {name: [o for o in own if o.entailing is not None] for name, own in systems.items()}
-    seen: dict[str, tuple[str, set[object]]] = {}
-    for name, own in labelled.items():
-        if not any(outcome.entailing for outcome in own):
+    """Keep the labelled cases. Fails if two systems mean different cases by one id, as a train and a test set would."""
+    labelled = {}
+    first_labels: dict[str, tuple[str, set[object]]] = {}
+    for name, outcomes in systems.items():
+        labelled[name] = [outcome for outcome in outcomes if outcome.entailing is not None]
+        if not any(outcome.entailing for outcome in outcomes):
             raise InputError(f"{name} has no labelled case: give --labels")
-        for outcome in own:
+        for outcome in labelled[name]:
             answers: set[object] = set(map(id_key, outcome.entailing or ()))
-            other, theirs = seen.setdefault(outcome.case_id, (name, answers))
-            if theirs != answers:
+            other, other_answers = first_labels.setdefault(outcome.case_id, (name, answers))
+            if other_answers != answers:
                 raise InputError(f"{other} and {name} label case {outcome.case_id} differently: evaluate them apart")
     return labelled
 
@@ -77,27 +99,40 @@ def _from_run(location: Location, labels: Labels | None) -> Systems:
         names = labels.of(outcome.case_id)
         return replace(outcome, entailing=None) if names is None else outcome.labelled(names)
 
-    return {name: list(map(relabelled, own)) for name, own in systems.items()}
+    return {name: list(map(relabelled, outcomes)) for name, outcomes in systems.items()}
 
 
-def _from_submission(
-    file: Location, labels: Labels | None, known: dict[tuple[str | int, ...], Outcome]
-) -> Iterator[tuple[str, list[Outcome]]]:
-    """A labelled case that the file does not answer counts as missed."""
-    wanted = labels.answers if labels else {o.case_id: o.entailing for o in known.values() if o.entailing is not None}
-    if not wanted:
+def _from_submission(file: Location, labels: Labels | None, from_runs: _OutcomesByKey) -> Systems:
+    """One system for each tag in the file. A labelled case that the file does not answer counts as missed."""
+    if labels:
+        entailing_by_case = labels.answers
+    else:
+        entailing_by_case = {
+            outcome.case_id: outcome.entailing for outcome in from_runs.values() if outcome.entailing is not None
+        }
+    if not entailing_by_case:
         raise InputError(f"{file} is a submission file, which has no labels: give --labels")
-    labelled = set(map(id_key, wanted))
+    labelled_keys = set(map(id_key, entailing_by_case))
+    systems = {}
     for tag, answers in read_submission(file).items():
-        given: dict[object, list[str]] = defaultdict(list)
+        answers_by_key: dict[object, list[str]] = defaultdict(list)
         for case_id, names in answers.items():
-            given[id_key(case_id)] += names
-        if unknown := [case_id for case_id in answers if id_key(case_id) not in labelled]:
-            raise InputError(f"{file} answers case {unknown[0]}, which has no label")
-        outcomes = []
-        for case_id, entailing in wanted.items():
-            twin = known.get(id_key(case_id), Outcome(case_id, (), None))
-            spelling = {id_key(name): name for name in entailing}
-            selected = {spelling.setdefault(id_key(name), name) for name in given.get(id_key(case_id), ())}
-            outcomes.append(Outcome(twin.case_id, tuple(sorted(selected)), entailing, twin.citing))
-        yield tag, outcomes
+            if id_key(case_id) not in labelled_keys:
+                raise InputError(f"{file} answers case {case_id}, which has no label")
+            answers_by_key[id_key(case_id)] += names
+        systems[tag] = [
+            _submitted_outcome(case_id, answers_by_key.get(id_key(case_id), ()), entailing, from_runs)
+            for case_id, entailing in entailing_by_case.items()
+        ]
+    return systems
+
+
+def _submitted_outcome(
+    case_id: str, answers: Sequence[str], entailing: tuple[str, ...], from_runs: _OutcomesByKey
+) -> Outcome:
+    """Paragraphs are spelled as in the labels, and the case as in the runs, so that they can be compared."""
+    spellings = {id_key(name): name for name in entailing}
+    selected = tuple(sorted({spellings.setdefault(id_key(name), name) for name in answers}))
+    if in_run := from_runs.get(id_key(case_id)):
+        return Outcome(in_run.case_id, selected, entailing, in_run.citing)
+    return Outcome(case_id, selected, entailing)

@@ -10,7 +10,7 @@ from entail_core.evaluation.statistics import compare, summarise
 
 
 def outcomes(hits):
-    return [Outcome(str(n), ("1" if hit else "2",), ("1",)) for n, hit in enumerate(hits)]
+    return [Outcome(str(number), ("1" if hit else "2",), ("1",)) for number, hit in enumerate(hits)]
 
 
 def test_the_first_papers_best_run():
@@ -42,7 +42,7 @@ def test_pooled_figures_folds_recall_and_sentence_pairs():
 def test_the_interval_is_the_binomials_and_widens_when_cases_cluster():
     independent = outcomes([True] * 200 + [False] * 200)
     assert summarise(independent)["f1_interval"] == pytest.approx([0.451, 0.549], abs=0.005)
-    clustered = [replace(outcome, citing=str(n // 25)) for n, outcome in enumerate(independent)]
+    clustered = [replace(outcome, citing=str(number // 25)) for number, outcome in enumerate(independent)]
     assert summarise(clustered)["f1_interval"] == pytest.approx([0.25, 0.75], abs=0.01)
     assert summarise(clustered[:25])["f1_interval"] is None
 
@@ -58,5 +58,5 @@ def test_the_paired_test_is_the_sign_test_where_cases_are_independent():
 
 
 def test_wins_from_one_citing_decision_are_one_win():
-    first = [replace(outcome, citing=str(n // 20)) for n, outcome in enumerate(outcomes([True] * 60))]
+    first = [replace(outcome, citing=str(number // 20)) for number, outcome in enumerate(outcomes([True] * 60))]
     assert compare(first, outcomes([False] * 20 + [True] * 40))["p_value"] == 1
