@@ -25,9 +25,12 @@ def load_campaign(ctx: click.Context, parameter: click.Parameter, path: str | No
         name = key.lower().replace("-", "_")
         if name not in options:
             raise click.BadParameter(f"{file} has the key {key!r}; the keys are {', '.join(map(str, options))}")
-        # As text, or click would round `epochs = 1.5` down without a word.
-        values = [str(item) for item in (value if isinstance(value, list) else [value])]
-        if not values or (len(values) > 1 and not options[name].multiple):
-            raise click.BadParameter(f"{key} in {file} takes {'one value' if values else 'at least one value'}")
+        items = value if isinstance(value, list) else [value]
+        # The values go to click as text. Otherwise it would round `epochs = 1.5` down without a word.
+        values = list(map(str, items))
+        if not values:
+            raise click.BadParameter(f"{key} in {file} takes at least one value")
+        if len(values) > 1 and not options[name].multiple:
+            raise click.BadParameter(f"{key} in {file} takes one value")
         defaults[name] = values if options[name].multiple else values[0]
     ctx.default_map = defaults

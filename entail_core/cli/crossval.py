@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from entail_core.cases import Case
     from entail_core.evaluation.folds import Fold
 
+_DEFAULT_FOLDS = 10
+
 
 @click.command()
 @options.cases
@@ -49,7 +51,7 @@ if TYPE_CHECKING:
 @click.option(
     "--seed", "seeds", multiple=True, type=click.IntRange(min=0), default=(0,), help="Repeatable. Default: 0."
 )
-@click.option("--folds", type=click.IntRange(min=2), help="Default: 10.")
+@click.option("--folds", type=click.IntRange(min=2), help=f"Default: {_DEFAULT_FOLDS}.")
 @click.option(
     "--test-from", type=int, metavar="YEAR", help="In place of folds: train on earlier years, test on the rest."
 )
@@ -78,19 +80,20 @@ def crossval(
     """
     if sum(choice is not None for choice in (folds, test_from, splits)) > 1:
         raise click.UsageError("give only one of --folds, --test-from and --splits")
-    training_options.require_taker(methods, bool(encoders))
+    training_options.require_encoder_is_used(methods, bool(encoders))
     with progress_bar() as progress:
         from entail_core.encoder.spec import Tuning
         from entail_core.formats.inputs import open_source
         from entail_core.methods.registry import make_campaign
-        from entail_core.pipelines.crossval import crossval as job
+        from entail_core.pipelines.crossval import crossval as crossval_job
         from entail_core.storage.output_names import COMPARISONS, METRICS
 
         progress("Reading cases", 0, None)
         source = open_source(cases, labels)
         split = _splitter(folds, test_from, splits)
-        chosen = make_campaign(methods, encoders, [Tuning(seed=s, **options.given(tuning)) for s in seeds])
-        run = job(source, out, chosen, split, workers=workers, overwrite=overwrite, progress=progress)
+        tunings = [Tuning(seed=seed, **options.given(tuning)) for seed in seeds]
+        campaign = make_campaign(methods, encoders, tunings)
+        run = crossval_job(source, out, campaign, split, workers=workers, overwrite=overwrite, progress=progress)
     counts = run.record["counts"]
     say(f"Cross-validated {counted(counts['cases'], 'case')} in {counted(counts['folds'], 'fold')}.")
     if leaks := max(fold["left_out_as_leaks"] for fold in run.record["folds"]):
@@ -106,4 +109,6 @@ def _splitter(count: int | None, year: int | None, file: str | None) -> "Callabl
 
     if file is not None:
         return partial(listed_folds, roles=read_splits(file))
-    return partial(k_folds, count=count or 10) if year is None else partial(year_split, first_test_year=year)
+    if year is not None:
+        return partial(year_split, first_test_year=year)
+    return partial(k_folds, count=count or _DEFAULT_FOLDS)

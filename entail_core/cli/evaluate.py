@@ -37,26 +37,29 @@ def evaluate(runs: tuple[str, ...], labels: str | None, as_json: bool, trec: str
 
     systems = load_systems(runs, open_labels(labels))
     if trec:
-        _export(systems, trec)
-        if not any(outcome.entailing for own in systems.values() for outcome in own):
+        _export_trec(systems, trec)
+        if not any(outcome.entailing for outcomes in systems.values() for outcome in outcomes):
             say("Wrote the TREC runs. There are no labels to evaluate against.")
             return
     systems = only_labelled(systems)
-    metrics, comparisons = {name: summarise(own) for name, own in systems.items()}, compare_all(systems)
+    metrics = {name: summarise(outcomes) for name, outcomes in systems.items()}
+    comparisons = compare_all(systems)
     if as_json:
         click.echo(json.dumps({"metrics": metrics, "comparisons": comparisons}, indent=1))
     else:
         show_figures(metrics, comparisons)
 
 
-def _export(systems: "Systems", folder: str) -> None:
+def _export_trec(systems: "Systems", folder: str) -> None:
     from entail_core.formats.trec import format_qrels, format_run, run_tag
     from entail_core.storage.location import Location
 
-    ranked = {name: own for name, own in systems.items() if own[0].ranking}
-    files = {f"{run_tag(name)}.run": format_run(own, run_tag(name)) for name, own in ranked.items()}
-    if not files or len(files) < len(ranked):
-        raise OutputError("two runs' names give one file name" if files else "a submission file holds no ranking")
-    if qrels := format_qrels([outcome for own in ranked.values() for outcome in own]):
+    ranked = {name: outcomes for name, outcomes in systems.items() if outcomes[0].ranking}
+    files = {f"{run_tag(name)}.run": format_run(outcomes, run_tag(name)) for name, outcomes in ranked.items()}
+    if not files:
+        raise OutputError("a submission file holds no ranking")
+    if len(files) < len(ranked):
+        raise OutputError("two runs' names give one file name")
+    if qrels := format_qrels([outcome for outcomes in ranked.values() for outcome in outcomes]):
         files["qrels.txt"] = qrels
     Location.of(folder).write_new(files)

@@ -11,14 +11,17 @@ from entail_core.errors import SettingError
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(readable=False)
-"""It checks nothing, as a path may be a URI. It makes a shell complete file names."""
+"""This type checks nothing, because a path may be a URI. It is used so that a shell completes file names."""
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set."""
     return {name: value for name, value in values.items() if value is not None}
 
 
 def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """One decorator that adds several options, in this order."""
+
     def add(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -27,7 +30,7 @@ def together(*options: Callable[[F], F]) -> Callable[[F], F]:
     return add
 
 
-def _tag(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def _check_tag(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
     from entail_core.formats.submission import check_tag
@@ -38,7 +41,7 @@ def _tag(ctx: click.Context, parameter: click.Parameter, value: str | None) -> s
         raise click.BadParameter(str(error)) from error
 
 
-def _finite(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+def _check_finite(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
     if value is not None and not isfinite(value):
         raise click.BadParameter(f"{value} is not a finite number")
     return value
@@ -49,12 +52,14 @@ def out(help_text: str = "Where the result goes.", metavar: str = "DIR") -> Call
 
 
 submission = click.option(
-    "--submission", metavar="TAG", callback=_tag, help="Also write COLIEE's submission file, with this tag."
+    "--submission", metavar="TAG", callback=_check_tag, help="Also write COLIEE's submission file, with this tag."
 )
 rule = together(
     click.option("--top", type=click.IntRange(min=1), help="Select this many; with another test, at most this many."),
-    click.option("--threshold", type=float, callback=_finite, help="Select the scores at or over this."),
-    click.option("--margin", type=click.FloatRange(min=0), callback=_finite, help="Select those this near the best."),
+    click.option("--threshold", type=float, callback=_check_finite, help="Select the scores at or over this."),
+    click.option(
+        "--margin", type=click.FloatRange(min=0), callback=_check_finite, help="Select those this near the best."
+    ),
     click.option("--at-least", type=click.IntRange(min=0), help="Fewest answers for a case. Default: 1."),
 )
 depth = click.option("--depth", type=click.IntRange(min=1), help="Candidates of each case that the encoder reads.")

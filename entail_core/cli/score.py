@@ -29,7 +29,7 @@ def score(
     submission: str | None,
     workers: int | None,
     overwrite: bool,
-    **choices: Any,
+    **rule_options: Any,
 ) -> None:
     """Score cases and select the entailing paragraphs.
 
@@ -44,11 +44,12 @@ def score(
         progress("Listing cases", 0, None)
         source = open_source(cases, labels)
         progress("Getting the model", 0, None)
-        chosen = load_model(model, depth=depth).with_rule(**options.given(choices))
-        run = score_job(source, out, chosen, overwrite=overwrite, workers=workers, progress=progress)
+        loaded_model = load_model(model, depth=depth).with_rule(**options.given(rule_options))
+        run = score_job(source, out, loaded_model, overwrite=overwrite, workers=workers, progress=progress)
     counts = run.record["counts"]
-    read = f"; the encoder read {counts['encoder_pairs']:,}" if counts["encoder_pairs"] else ""
-    size = f"{counted(counts['cases'], 'case')} ({counted(counts['pairs'], 'pair')}{read})"
-    say(f"Scored {size} with {without_secrets(model)}.")
+    pairs = counted(counts["pairs"], "pair")
+    if counts["encoder_pairs"]:
+        pairs += f"; the encoder read {counts['encoder_pairs']:,}"
+    say(f"Scored {counted(counts['cases'], 'case')} ({pairs}) with {without_secrets(model)}.")
     show_selection(run, submission)
     report_run_rejected(run)

@@ -15,12 +15,12 @@ from entail_core.cli.terminal import say
 @options.rule
 @options.submission
 @options.overwrite
-def select(run: str, out: str, submission: str | None, overwrite: bool, **choices: Any) -> None:
+def select(run: str, out: str, submission: str | None, overwrite: bool, **rule_options: Any) -> None:
     """Apply another rule to a stored run, without scoring again.
 
     RUN is a folder from `score` or `crossval`. It is left as it is.
     """
-    if not options.given(choices):
+    if not options.given(rule_options):
         raise click.UsageError("give a rule: --top, --threshold, --margin or --at-least")
     from entail_core.runs.output_folder import OutputFolder
     from entail_core.runs.reselect import reselect
@@ -28,7 +28,7 @@ def select(run: str, out: str, submission: str | None, overwrite: bool, **choice
 
     if submission and OutputFolder(run).record.get("job") == "crossval":
         raise click.UsageError("a campaign has several systems, so --submission needs a run from `score`")
-    result = reselect(run, out, options.given(choices), overwrite)
+    result = reselect(run, out, options.given(rule_options), overwrite)
     if result.record["job"] == "crossval":
         show_figures(result.read_json(METRICS), result.read_json(COMPARISONS))
         say(f"Result: {result.location}")

@@ -26,7 +26,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-    # A descriptor of its own, as standard error goes to the log while Ray runs.
+    # The bar needs its own copy of the descriptor, because standard error is redirected to the log while Ray runs.
     with open(os.dup(2), "w", encoding=sys.stderr.encoding) as terminal:
         columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
         console = Console(file=terminal)
@@ -36,12 +36,16 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
 
 
 def say(line: str) -> None:
-    """Ids and paths are the user's text: they must not steer the terminal."""
-    click.echo("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line))
+    """Print a line, with control characters escaped. Ids and paths come from input, and must not steer the terminal."""
+    click.echo("".join(map(_printable, line)))
+
+
+def _printable(character: str) -> str:
+    return character if character.isprintable() else character.encode("unicode_escape").decode()
 
 
 def report_rejected(reasons: Sequence[str], file: object, status: int = EXIT_SET_ASIDE) -> None:
-    """End with `status` if anything was set aside."""
+    """If anything was set aside, print the first reasons and exit with `status`."""
     if reasons:
         say(f"Set aside {counted(len(reasons), 'input')}, listed in {file}:")
         for reason in reasons[:_REASONS_SHOWN]:
@@ -57,4 +61,5 @@ def report_run_rejected(run: "OutputFolder") -> None:
 
 
 def describe(path: str, reason: str, case_id: str | None) -> str:
+    """One line about an input that was set aside. It takes the fields of a `Rejected`."""
     return reason if path in reason else f"{path}: {reason}"

@@ -40,7 +40,7 @@ def train(
 
     CASES are labelled cases, in any form that `score` reads.
     """
-    training_options.require_taker((method,), encoder is not None)
+    training_options.require_encoder_is_used((method,), encoder is not None)
     with progress_bar() as progress:
         from entail_core.encoder.spec import Tuning
         from entail_core.formats.inputs import open_source
@@ -59,4 +59,5 @@ def train(
         pairs = counted(history["pairs"], f"{history['unit']} pair")
         say(f"Fine-tuned on {pairs} in {counted(history['steps'], 'step')}{trend}.")
     say(f"Model: {Location.of(out)}")
-    report_rejected([describe(**each.as_json()) for each in trained.rejected], Location.of(out) / job.TRAINING_RECORD)
+    reasons = [describe(**rejection.as_json()) for rejection in trained.rejected]
+    report_rejected(reasons, Location.of(out) / job.TRAINING_RECORD)

@@ -23,24 +23,27 @@ def known_methods(ctx: click.Context, parameter: click.Parameter, value: Any) ->
         return value
     from entail_core.methods.registry import method_class
 
+    specs = [value] if isinstance(value, str) else value
     try:
-        for spec in [value] if isinstance(value, str) else value:
+        for spec in specs:
             method_class(spec)
     except SettingError as error:
         raise click.BadParameter(str(error)) from error
     return value
 
 
-def _rate(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+def _check_learning_rate(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
     if value is not None and not 0 < value <= 1:  # click's own range lets NaN through.
         raise click.BadParameter(f"{value} is not between 0 and 1")
     return value
 
 
-# Each but --workers is a field of `Tuning`. The methods hold the defaults.
+# Each of these except --workers is a field of `Tuning`. The defaults differ by method, so the methods hold them.
 tuning = together(
     click.option("--epochs", type=_COUNT, help="Passes of fine-tuning. Default: 1, or 3 for the papers' methods."),
-    click.option("--learning-rate", type=float, callback=_rate, help="At its peak. Default: 6e-5, or 2e-5."),
+    click.option(
+        "--learning-rate", type=float, callback=_check_learning_rate, help="At its peak. Default: 6e-5, or 2e-5."
+    ),
     click.option("--batch-size", type=_COUNT, help="Pairs a step, over all workers. Default: 40, or 32."),
     click.option("--negatives", type=_COUNT, help="Negative pairs for each case or positive pair. Default: 4, or 10."),
     click.option("--max-pairs", type=_COUNT, help="Most pairs sampled for one encoder or SVM."),
@@ -48,7 +51,7 @@ tuning = together(
 )
 
 
-def require_taker(methods: tuple[str, ...], encoder_given: bool) -> None:
+def require_encoder_is_used(methods: tuple[str, ...], encoder_given: bool) -> None:
     from entail_core.methods.registry import method_class
 
     if encoder_given and not any(method_class(spec).default_encoder for spec in methods):

@@ -22,18 +22,21 @@ _KINDS = {
 
 
 def cases_view(run: OutputFolder) -> dict[str, Any]:
+    """The values that `assets/reader.html` is rendered with."""
     counts: Counter[str] = Counter()
 
-    def tallied() -> Iterator[dict[str, Any]]:
+    def read_and_count() -> Iterator[dict[str, Any]]:
+        """One pass counts every case, while only those that are shown stay in memory."""
         for cases, pairs in zip(run.read_parts("cases"), run.read_parts("pairs", ["rank", "score"]), strict=True):
-            best = pairs.filter(pc.field("rank") == 1)["score"].to_pylist()
-            for case, score in zip(cases.to_pylist(), best, strict=True):
+            best_scores = pairs.filter(pc.field("rank") == 1)["score"].to_pylist()
+            for case, score in zip(cases.to_pylist(), best_scores, strict=True):
                 counts[_kind(case)] += 1
                 yield case | {"score": score}
 
-    chosen = heapq.nsmallest(MOST_STATEMENTS, tallied(), lambda c: (list(_KINDS).index(_kind(c)), id_key(c["case_id"])))
-    texts, total = Texts(), sum(counts.values())
-    items = [_item(case, texts) for case in chosen]
+    shown = heapq.nsmallest(MOST_STATEMENTS, read_and_count(), key=_page_order)
+    total = counts.total()
+    texts = Texts()
+    items = [_item(case, texts) for case in shown]
     lead = f"{counted(total, 'case')}, scored by {run.record['settings']['method']}"
     if metrics := run.read_json(METRICS):
         lead += f". Precision {metrics['precision']:.3f}, recall {metrics['recall']:.3f}, F1 {metrics['f1']:.3f}"
@@ -49,32 +52,46 @@ def cases_view(run: OutputFolder) -> dict[str, Any]:
     }
 
 
+def _page_order(case: dict[str, Any]) -> tuple[int, tuple[str | int, ...]]:
+    return list(_KINDS).index(_kind(case)), id_key(case["case_id"])
+
+
 def _kind(case: dict[str, Any]) -> str:
     if case["entailing"] is None:
         return "unlabelled"
-    selected, right = set(case["selected"]), set(case["entailing"])
-    return "hit" if selected == right else "partial" if selected & right else "miss"
+    selected, entailing = set(case["selected"]), set(case["entailing"])
+    if selected == entailing:
+        return "hit"
+    if selected & entailing:
+        return "partial"
+    return "miss"
+
+
+def _paragraph_tag(paragraph_id: str, case: dict[str, Any]) -> str:
+    if case["entailing"] is None:
+        return "selected"
+    if paragraph_id not in case["selected"]:
+        return "missed"
+    return "hit" if paragraph_id in case["entailing"] else "wrong"
 
 
 def _item(case: dict[str, Any], texts: Texts) -> dict[str, Any]:
-    selected, right = case["selected"], case["entailing"]
-    kept = {paragraph["id"]: paragraph["text"] for paragraph in case["paragraphs"]}
-
-    def tag(name: str) -> str:
-        return (
-            "selected" if right is None else "missed" if name not in selected else "hit" if name in right else "wrong"
-        )
-
+    """A case in the form that `assets/reader.js` shows."""
+    selected, entailing = case["selected"], case["entailing"]
     facts = [["Case", case["case_id"]], ["Selected", ", ".join(selected) or "none"]]
+    if entailing is not None:
+        facts.append(["Labelled", ", ".join(entailing) or "none"])
+    stored_texts = {paragraph["id"]: paragraph["text"] for paragraph in case["paragraphs"]}
+    paragraphs = [
+        texts.shown(paragraph_id, stored_texts.get(paragraph_id), case["fragment"], _paragraph_tag(paragraph_id, case))
+        for paragraph_id in dict.fromkeys([*selected, *(entailing or ())])
+    ]
     return {
         "kind": _kind(case),
         "statement": case["fragment"],
         "citing": case["citing"],
         "cited": case["cited"],
-        "facts": facts + ([] if right is None else [["Labelled", ", ".join(right) or "none"]]),
+        "facts": facts,
         "score": case["score"],
-        "paragraphs": [
-            texts.shown(name, kept.get(name), case["fragment"], tag(name))
-            for name in dict.fromkeys([*selected, *(right or ())])
-        ],
+        "paragraphs": paragraphs,
     }

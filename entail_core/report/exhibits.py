@@ -9,7 +9,7 @@ from functools import cached_property
 
 Cell = str | int | float | None
 
-_LATEX = {
+_LATEX_ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -17,7 +17,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    # Or a row that begins with one would be read as an argument of the line break before it.
+    # Otherwise a row that begins with one of these would be read as an argument of the line break before it.
     **{character: f"{{{character}}}" for character in "[]*"},
 }
 
@@ -29,36 +29,38 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     rows_shown: int = 200
-    """In the page. The exports have them all."""
+    """How many rows the page shows. The exports have them all."""
 
     @property
     def numeric(self) -> list[bool]:
-        return [not any(isinstance(row[i], str) for row in self.rows) for i in range(len(self.header))]
+        """Whether each column is free of text, and so is aligned to the right."""
+        return [not any(isinstance(row[column], str) for row in self.rows) for column in range(len(self.header))]
 
     @staticmethod
     def text(cell: Cell) -> str:
-        if isinstance(cell, float):
-            return f"{cell:.3f}" if abs(cell) >= 0.001 or not cell else f"{cell:.4f}"
-        return "" if cell is None else str(cell)
+        if cell is None:
+            return ""
+        if not isinstance(cell, float):
+            return str(cell)
+        if cell == 0 or abs(cell) >= 0.001:
+            return f"{cell:.3f}"
+        return f"{cell:.4f}"  # A small p-value must not look like 0.
 
     @cached_property
     def files(self) -> dict[str, str]:
         return {f"{self.name}.csv": self._csv(), f"{self.name}.tex": self._latex()}
 
     def _csv(self) -> str:
-        def inert(cell: Cell) -> Cell:
-            """A spreadsheet would run text that begins like a formula."""
-            return f"'{cell}" if isinstance(cell, str) and re.match(r"[\t\r]|\s*[=+\-@]", cell) else cell
-
-        text = io.StringIO("\ufeff")  # Excel takes the mark for UTF-8.
-        text.seek(1)
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in (self.header, *self.rows))
+        text = io.StringIO()
+        text.write("\ufeff")  # The byte-order mark tells Excel that the file is UTF-8.
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+        for row in (self.header, *self.rows):
+            writer.writerow(map(_escape_formula, row))
         return text.getvalue()
 
     def _latex(self) -> str:
         def line(row: Sequence[Cell]) -> str:
-            cells = (" ".join(self.text(cell).split()) for cell in row)
-            return " & ".join("".join(_LATEX.get(c, c) for c in cell if c.isprintable()) for cell in cells) + r" \\"
+            return " & ".join(_escape_latex(self.text(cell)) for cell in row) + r" \\"
 
         columns = "".join("r" if numeric else "l" for numeric in self.numeric)
         body = [r"\hline", line(self.header), r"\hline", *map(line, self.rows), r"\hline"]
@@ -81,3 +83,15 @@ class Section:
     title: str
     text: str
     exhibits: Sequence[Table | Plot]
+
+
+def _escape_formula(cell: Cell) -> Cell:
+    """A spreadsheet would run text that begins like a formula, unless an apostrophe comes first."""
+    if isinstance(cell, str) and re.match(r"[\t\r]|\s*[=+\-@]", cell):
+        return f"'{cell}"
+    return cell
+
+
+def _escape_latex(text: str) -> str:
+    one_line = " ".join(text.split())
+    return "".join(_LATEX_ESCAPES.get(character, character) for character in one_line if character.isprintable())

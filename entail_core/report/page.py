@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from entail_core import __version__
 from entail_core.errors import InputError
+from entail_core.report.exhibits import Section
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.location import Location, PathLike
 from entail_core.storage.output_names import LINK, REPORT
@@ -37,32 +38,42 @@ def write_report(folder: PathLike, export: PathLike | None = None) -> Location:
 
         view = campaign_view(run)
         if export is not None:
-            exhibits = (exhibit for section in view["sections"] for exhibit in section.exhibits)
-            Location.of(export).write_new(
-                {name: text.encode() for each in exhibits for name, text in each.files.items()}
-            )
+            _export(view["sections"], Location.of(export))
         return run.add(REPORT, _render("campaign.html", view))
 
 
+def _export(sections: Sequence[Section], folder: Location) -> None:
+    texts: dict[str, str] = {}
+    for section in sections:
+        for exhibit in section.exhibits:
+            texts |= exhibit.files
+    folder.write_new({name: text.encode() for name, text in texts.items()})
+
+
 def _render(template: str, view: Mapping[str, Any]) -> bytes:
-    pages = Environment(loader=PackageLoader(__package__, "assets"), autoescape=True, undefined=StrictUndefined)
-    pages.filters["data_uri"] = _data_uri
-    pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    style, script = (
-        files(__package__).joinpath("assets", name).read_text("utf-8") for name in ("page.css", "reader.js")
-    )
+    environment = Environment(loader=PackageLoader(__package__, "assets"), autoescape=True, undefined=StrictUndefined)
+    environment.filters["data_uri"] = _data_uri
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    style = _read_asset("page.css")
+    script = _read_asset("reader.js")
     # The page may run its own script and no other, and may fetch nothing.
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{_hash(script)}'"
-    page = pages.get_template(template).render(
+    page = environment.get_template(template).render(
         **view, style=Markup(style), script=Markup(script), policy=policy, version=__version__
     )
     return page.encode(errors="replace")
+
+
+def _read_asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text("utf-8")
 
 
 def _hash(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def _data_uri(text: str, name: str) -> str:
-    kind = {"svg": "image/svg+xml", "csv": "text/csv"}.get(name.rpartition(".")[2], "text/plain")
-    return f"data:{kind};charset=utf-8;base64,{base64.b64encode(text.encode(errors='replace')).decode()}"
+def _data_uri(text: str, file_name: str) -> str:
+    suffix = file_name.rpartition(".")[2]
+    media_type = {"svg": "image/svg+xml", "csv": "text/csv"}.get(suffix, "text/plain")
+    content = base64.b64encode(text.encode(errors="replace")).decode()
+    return f"data:{media_type};charset=utf-8;base64,{content}"

@@ -13,6 +13,8 @@ from entail_core.text.terms import count_matrix, word_spans
 
 MOST_STATEMENTS = 20_000
 _MOST_CHARACTERS = 6_000
+"""A longer paragraph is shown as an excerpt."""
+_CHARACTERS_BEFORE_MATCH = _MOST_CHARACTERS // 3
 
 
 class Kind(NamedTuple):
@@ -33,42 +35,53 @@ def set_aside_notes(run: OutputFolder, when: str = "") -> list[str]:
 
 
 class Texts:
-    """Each paragraph is in the page once, however many statements stand beside it."""
+    """The page's paragraph texts. Each is stored once and referred to by index, however many statements show it."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
+        self._indices: dict[str, int] = {}
 
     @property
     def all(self) -> list[str]:
-        return list(self._numbers)
+        return list(self._indices)
 
     def shown(self, number: str, text: str | None, fragment: str, *tags: str) -> dict[str, Any]:
-        """A paragraph beside a statement. One too long for a page is cut to the part around its matching sentence."""
+        """A paragraph as the page shows it beside `fragment`, with the best matching sentence marked."""
         paragraph: dict[str, Any] = {"number": number, "tags": tags}
         if text is None:
             return paragraph
         start, end = matching_sentence(fragment, text)
         if len(text) > _MOST_CHARACTERS:
-            first = max(0, start - _MOST_CHARACTERS // 3)
-            text, start, end = text[first : first + _MOST_CHARACTERS], start - first, end - first
+            excerpt_start = max(0, start - _CHARACTERS_BEFORE_MATCH)
+            text = text[excerpt_start : excerpt_start + _MOST_CHARACTERS]
+            start -= excerpt_start
+            end -= excerpt_start
             paragraph["tags"] = (*tags, "excerpt")
-        # JavaScript counts UTF-16 units.
-        paragraph["mark"] = [len(text[:index].encode("utf-16-le", "replace")) // 2 for index in (start, end)]
-        return paragraph | {"text": self._numbers.setdefault(text, len(self._numbers))}
+        paragraph["mark"] = [_utf16_length(text[:start]), _utf16_length(text[:end])]
+        paragraph["text"] = self._indices.setdefault(text, len(self._indices))
+        return paragraph
+
+
+def _utf16_length(text: str) -> int:
+    """The length as JavaScript counts it."""
+    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def matching_sentence(fragment: str, text: str) -> tuple[int, int]:
-    """Where the sentence that holds most of the fragment's terms stands; (0, 0) if none holds any."""
+    """The start and end of the sentence that holds most of the fragment's terms; (0, 0) if none holds any."""
     matches = Matches(fragment, (text,))
     if not len(matches.positions):
         return 0, 0
-    sentence = matches.decision.sentence
-    found = count_matrix(sentence[matches.positions], matches.columns, (sentence[-1] + 1, matches.term_count)) > 0
-    words, spans = np.flatnonzero(sentence == np.argmax(found.sum(1))), _word_spans(text)
+    sentence_of_word = matches.decision.sentence
+    shape = (sentence_of_word[-1] + 1, matches.term_count)
+    sentence_has_term = count_matrix(sentence_of_word[matches.positions], matches.columns, shape) > 0
+    best_sentence = np.argmax(sentence_has_term.sum(1))
+    words = np.flatnonzero(sentence_of_word == best_sentence)
+    spans = _word_spans(text)
     return spans[words[0]][0], spans[words[-1]][1]
 
 
 def web_address(url: str | None) -> str | None:
+    """The URL if it is safe to link to. It comes from the input, so it could be a `javascript:` URL."""
     try:
         parts = urlsplit(url or "")
     except ValueError:

@@ -20,7 +20,7 @@ from tests.invented import EXAMPLES
 )
 def test_a_failure_is_one_line_and_leaves_no_output(entail, tmp_path, monkeypatch, arguments, message):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    output = entail(*(str(each).format(tmp_path) for each in arguments), "--out", tmp_path / "out", status=1)
+    output = entail(*(str(argument).format(tmp_path) for argument in arguments), "--out", tmp_path / "out", status=1)
     assert message in output
     assert output.count("\n") == 1
     assert "secret" not in output

@@ -14,9 +14,9 @@ def run(local_ray, entail, tmp_path_factory):
 
 
 def test_a_submission_that_repeats_the_first_papers_counts(entail, tmp_path):
-    labels = {f"{n:03}": ["001.txt"] for n in range(1, 45)} | {"044": ["001.txt", "002.txt"]}
+    labels = {f"{case:03}": ["001.txt"] for case in range(1, 45)} | {"044": ["001.txt", "002.txt"]}
     (tmp_path / "labels.json").write_text(json.dumps(labels))
-    lines = [f"{n} 1 UA" for n in range(1, 35)] + [f"{n:03} 009 UA" for n in range(1, 19)] + ["001 001 UA"]
+    lines = [f"{case} 1 UA" for case in range(1, 35)] + [f"{case:03} 009 UA" for case in range(1, 19)] + ["001 001 UA"]
     (tmp_path / "ua.txt").write_text("\n".join(lines))
     output = entail("evaluate", tmp_path / "ua.txt", "--labels", tmp_path / "labels.json")
     assert output.splitlines()[1].split()[:5] == ["UA", "44", "0.654", "0.756", "0.701"]
@@ -26,7 +26,7 @@ def test_a_submission_borrows_the_labels_of_a_run(entail, run):
     result = json.loads(entail("evaluate", run, run / "submission-same.txt", "--json"))
     stored = json.loads((run / "metrics.json").read_text())
     assert result["metrics"]["baseline"]["f1"] == result["metrics"]["same"]["f1"] == stored["f1"]
-    assert [(each["f1_difference"], each["p_value"]) for each in result["comparisons"]] == [(0, 1)]
+    assert [(test["f1_difference"], test["p_value"]) for test in result["comparisons"]] == [(0, 1)]
 
 
 def test_other_labels_override_a_runs_own(entail, run, tmp_path):

@@ -18,12 +18,16 @@ def open_report(browser, entail):
     context, faults = browser.new_context(offline=True), []
 
     def opened(run, width=1200):
+        def record_outside_request(request):
+            if not request.url.startswith(("data:", run.as_uri())):
+                faults.append(request.url)
+
         entail("report", run)
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 800})
         for event in ("pageerror", "dialog", "console"):
             page.on(event, lambda fault: faults.append(fault))
-        page.on("request", lambda r: r.url.startswith(("data:", run.as_uri())) or faults.append(r.url))
+        page.on("request", record_outside_request)
         page.goto((run / "report.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         return page

@@ -93,7 +93,7 @@ def test_a_heat_map_leads_to_the_statements(open_report, links):
 
 def test_many_links_are_paged_and_what_is_left_out_is_said(open_report, links, tmp_path, monkeypatch):
     out = shutil.copytree(links, tmp_path / "out")
-    file = max((out / "links").iterdir(), key=lambda each: pq.read_metadata(each).num_rows)
+    file = max((out / "links").iterdir(), key=lambda part: pq.read_metadata(part).num_rows)
     pq.write_table(pa.concat_tables([pq.read_table(file)] * 2_400), file)
     monkeypatch.setattr("entail_core.report.links.MOST_STATEMENTS", 10_000)
     page = open_report(out)
@@ -141,11 +141,11 @@ def test_a_campaign_has_its_figures_and_exports(open_report, entail, tmp_path):
         return pd.read_csv(tmp_path / f"files/{name}.csv", index_col=0)
 
     metrics, pairs = json.loads((run / "metrics.json").read_text()), pd.read_parquet(run / "pairs")
-    for name, own in pairs.groupby("method"):
+    for name, system_pairs in pairs.groupby("method"):
         assert table("methods").loc[name, "F1"] == pytest.approx(metrics[name]["f1"])
-        counts = own.value_counts(["label", "selected"])
+        counts = system_pairs.value_counts(["label", "selected"])
         assert table("confusion").loc[name].tolist() == [
-            counts.get((a, b), 0) for a in (True, False) for b in (True, False)
+            counts.get((label, selected), 0) for label in (True, False) for selected in (True, False)
         ]
         assert (table("answers")[name] == "yes").sum() == metrics[name]["right"]
     assert table("f1-by-threshold-similarity").loc[0.1, "Multi-word tokens"] == pytest.approx(
@@ -184,7 +184,9 @@ def test_nothing_is_marked_where_nothing_matches():
 def test_a_report_of_the_users_own_is_left_alone(entail, links, tmp_path):
     out = shutil.copytree(links, tmp_path / "out")
     record = json.loads((out / "run.json").read_text())
-    (out / "run.json").write_text(json.dumps(record | {"files": [f for f in record["files"] if f != "report.html"]}))
+    (out / "run.json").write_text(
+        json.dumps(record | {"files": [name for name in record["files"] if name != "report.html"]})
+    )
     (out / "report.html").write_text("mine")
     assert "did not write it" in entail("report", out, status=1)
     assert "holds no run" in entail("report", tmp_path / "absent", status=1)
