@@ -38,7 +38,7 @@ _EVENTS_SHOWN = 20
     help="Let this text stand, though it was set aside or replaced. Repeatable.",
 )
 @click.option("--night", metavar="NAME", help="Runs with one name are one night. Default: today's date in UTC.")
-@options.actors
+@options.workers
 @click.option("--exit-zero", is_flag=True, help="End with status 0, not 3, when inputs were set aside.")
 @click.option("--overwrite", is_flag=True, help="Score every link afresh, as a change of model needs.")
 def link(

@@ -76,6 +76,6 @@ model = click.option(
     metavar="NAME|DIR",
     help="default, bm25 (needs no download), a model folder, or a Hugging Face reranker.",
 )
-actors = click.option(
+workers = click.option(
     "--workers", type=click.IntRange(min=1), help="Most encoder actors. Default: one a GPU, else one a core."
 )

@@ -18,7 +18,7 @@ from entail_core.text.plural import counted
 @options.rule
 @options.labels
 @options.submission
-@options.actors
+@options.workers
 @options.overwrite
 def score(
     cases: tuple[str, ...],

@@ -69,7 +69,7 @@ class Intake:
             except ReadError as error:
                 fail((0, str(pending.file.node), None), str(error))
 
-        for row, place, published in (guard or CrashGuard()).each(readable(), lambda item: item[1], fail):
+        for row, place, published in (guard or CrashGuard()).watch(readable(), lambda item: item[1], fail):
             if published.source in known:
                 results.append(ParsedDecision(row, published.source))
                 continue

@@ -53,7 +53,7 @@ def uses_in(
     def set_aside(listing: Listing, reason: str) -> None:
         crashed.append(Rejected(listing.citation, reason))
 
-    for listing in guard.each(listings, lambda listing: listing.citation, set_aside):
+    for listing in guard.watch(listings, lambda listing: listing.citation, set_aside):
         decision = texts.read(listing.standing.digest)
         for use in find_uses(decision):
             yield UseInContext(use, listing, decision)

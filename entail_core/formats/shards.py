@@ -44,7 +44,7 @@ class Shard:
 
         unread = [item for item in self.items if not isinstance(item, Rejected)]
         guard = guard or CrashGuard()
-        for item in guard.each(unread, lambda item: item.case_id, set_aside):
+        for item in guard.watch(unread, lambda item: item.case_id, set_aside):
             try:
                 cases.append(item.read())
             except (InputError, *READ_ERRORS) as error:

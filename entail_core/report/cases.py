@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from entail_core.cases import id_key
-from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts, set_aside_notes
+from entail_core.report.reader import MOST_STATEMENTS, Kind, PageTexts, set_aside_notes
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.output_names import METRICS
 from entail_core.text.plural import counted
@@ -35,7 +35,7 @@ def cases_view(run: OutputFolder) -> dict[str, Any]:
 
     shown = heapq.nsmallest(MOST_STATEMENTS, read_and_count(), key=_page_order)
     total = counts.total()
-    texts = Texts()
+    texts = PageTexts()
     items = [_item(case, texts) for case in shown]
     lead = f"{counted(total, 'case')}, scored by {run.record['settings']['method']}"
     if metrics := run.read_json(METRICS):
@@ -75,7 +75,7 @@ def _paragraph_tag(paragraph_id: str, case: dict[str, Any]) -> str:
     return "hit" if paragraph_id in case["entailing"] else "wrong"
 
 
-def _item(case: dict[str, Any], texts: Texts) -> dict[str, Any]:
+def _item(case: dict[str, Any], texts: PageTexts) -> dict[str, Any]:
     """A case in the form that `assets/reader.js` shows."""
     selected, entailing = case["selected"], case["entailing"]
     facts = [["Case", case["case_id"]], ["Selected", ", ".join(selected) or "none"]]

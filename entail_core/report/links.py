@@ -12,7 +12,7 @@ from entail_core.checks.verdict import Status
 from entail_core.corpus.index import Index
 from entail_core.law.decision import Decision
 from entail_core.law.references import find_references
-from entail_core.report.reader import MOST_STATEMENTS, Kind, Texts, set_aside_notes, web_address
+from entail_core.report.reader import MOST_STATEMENTS, Kind, PageTexts, set_aside_notes, web_address
 from entail_core.runs.links import SCHEMA
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.output_names import INDEX, LINKS
@@ -40,7 +40,7 @@ _WHY_UNCHECKED = {
 def links_view(run: OutputFolder) -> dict[str, Any]:
     index = Index(run.location / INDEX)
     rows, counts = _most_urgent(run)
-    texts, items = Texts(), []
+    texts, items = PageTexts(), []
     decisions: dict[str, dict[str, Any]] = {}
 
     def described(citation: str) -> Decision | None:
@@ -49,7 +49,7 @@ def links_view(run: OutputFolder) -> dict[str, Any]:
         decisions[citation] = {"name": name, "url": web_address(url), "court": _court(citation)}
         return decision
 
-    for citation in {row["citing"] for row in rows}:
+    for citation in sorted({row["citing"] for row in rows}):
         described(citation)
     by_cited = defaultdict(list)
     for row in rows:
@@ -112,7 +112,7 @@ def _relied_on(row: dict[str, Any]) -> list[str]:
     return row["pinpoint"] if row["pinpoint"] and row["status"] != Status.DOUBTFUL else row["supporting"]
 
 
-def _item(row: dict[str, Any], paragraphs: dict[str, str], texts: Texts) -> dict[str, Any]:
+def _item(row: dict[str, Any], paragraphs: dict[str, str], texts: PageTexts) -> dict[str, Any]:
     # The rows of a decision that crashed its worker may be older than the text that they cite.
     found, named = [number for number in row["supporting"] if number in paragraphs], row["pinpoint"]
     others = [number for number in named if number not in found and number in paragraphs]

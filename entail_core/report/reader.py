@@ -34,7 +34,7 @@ def set_aside_notes(run: OutputFolder, when: str = "") -> list[str]:
     return [f"{counted(count, 'input')} set aside{when}: see rejected.jsonl."]
 
 
-class Texts:
+class PageTexts:
     """The page's paragraph texts. Each is stored once and referred to by index, however many statements show it."""
 
     def __init__(self) -> None:

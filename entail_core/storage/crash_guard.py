@@ -36,7 +36,9 @@ class CrashGuard:
     def is_active(self) -> bool:
         return self._folder is not None
 
-    def each(self, items: Iterable[T], name: Callable[[T], object], set_aside: Callable[[T, str], None]) -> Iterator[T]:
+    def watch(
+        self, items: Iterable[T], name: Callable[[T], object], set_aside: Callable[[T, str], None]
+    ) -> Iterator[T]:
         """Yield the items, with a note for the one in hand. Those that have crashed too often go to `set_aside`.
 
         Loops may be nested. The inner item's note then replaces the outer item's, until the inner item is done.

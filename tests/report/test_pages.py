@@ -22,7 +22,7 @@ def links(local_ray, entail, tmp_path_factory):
     folder = tmp_path_factory.mktemp("links")
     inputs = shutil.copytree(EXAMPLES.parent / "decisions", folder / "in")
     arguments = ["link", inputs / "new", "--corpus", inputs / "corpus", "--out", folder / "out"]
-    entail(*arguments)
+    entail(*arguments, "--night", "first")
     rule = f"It rained 🌧 all week. A ferry {MARKUP} must carry lifejackets for every passenger. So ordered."
     rows = [
         {

@@ -81,7 +81,7 @@ class Job(ABC, Generic[ShardT, CarriedT, ResultT]):
 
     @abstractmethod
     def read(self, shard: ShardT, guard: CrashGuard) -> Batch[CarriedT]:
-        """Runs on a worker. Loop over the inputs with `guard.each`, so that one that crashes can be set aside."""
+        """Runs on a worker. Loop over the inputs with `guard.watch`, so that one that crashes can be set aside."""
 
     @abstractmethod
     def reduce(self, name: str, batch: Batch[CarriedT]) -> ResultT:

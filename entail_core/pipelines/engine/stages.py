@@ -119,7 +119,7 @@ def _compute_case_by_case(job: Job[Any, Any, Any], batch: Batch[Any], guard: Cra
         batch.crashed.append((features.case, reason))
 
     survivors = []
-    for features in guard.each(batch.features, lambda features: ("score", features.case.case_id), set_aside):
+    for features in guard.watch(batch.features, lambda features: ("score", features.case.case_id), set_aside):
         compute(job.steps, [features])
         survivors.append(features)
     batch.features = survivors

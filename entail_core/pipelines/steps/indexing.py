@@ -73,7 +73,7 @@ class _Indexing(Job[list[_Slice], _Parsed, _Parsed]):
             rejected = Rejected(str(piece.pending.file.node), reason)
             results.append((piece.number, [ParsedDecision(0, rejected=rejected, is_failure=True)]))
 
-        for piece in guard.each(shard, lambda piece: (piece.pending.key, piece.first), fail):
+        for piece in guard.watch(shard, lambda piece: (piece.pending.key, piece.first), fail):
             results.append((piece.number, self.intake.parse(piece.pending, piece.first, piece.step, guard)))
         return Batch(results)
 
