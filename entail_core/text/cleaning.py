@@ -1,4 +1,4 @@
-"""The one spelling of a text that every signal sees."""
+"""Clean a text once, so that every signal sees the same spelling of it."""
 
 import re
 import unicodedata
@@ -14,6 +14,7 @@ _EDITORIAL_TAG = re.compile(
 # Controls, soft hyphens, zero-width characters, byte-order marks and lone surrogates.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
 _MARKER = re.compile(r"\[ ?(\d{1,6}) ?\] ?")
+_YEAR_DIGITS = 4
 
 
 def clean(text: str) -> str:
@@ -32,9 +33,11 @@ def clean_paragraph(text: str, paragraph_id: str) -> str:
     """Clean a paragraph and drop its leading marker. `[1998]` is a year, unless it is the paragraph's id."""
     text = clean(text)
     marker = _MARKER.match(text)
-    if marker and (len(marker[1]) <= 3 or marker[1].lstrip("0") == paragraph_id.lstrip("0")):
-        return text[marker.end() :]
-    return text
+    if marker is None:
+        return text
+    number = marker[1]
+    is_paragraph_number = len(number) < _YEAR_DIGITS or number.lstrip("0") == paragraph_id.lstrip("0")
+    return text[marker.end() :] if is_paragraph_number else text
 
 
 def without_invisibles(text: str) -> str:

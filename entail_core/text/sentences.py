@@ -1,4 +1,4 @@
-"""Punkt sentences, for legal text."""
+"""Split legal text into sentences with the Punkt algorithm."""
 
 from functools import cache
 from typing import Any

@@ -30,10 +30,17 @@ class Trait(IntEnum):
     CLOSES_QUOTE = 32
 
 
-_CUE_SHIFT, _TERM_SHIFT = 8, 16
+# A word's code holds its traits in the lowest byte, its role cue in the next, and its term above those.
+_CUE_SHIFT = 8
+_CUE_MASK = 0xFF
+_TERM_SHIFT = 16
 _CUE_OF = {word: number for number, words in enumerate(ROLE_CUES.values(), 1) for word in words}
 _NOT_A_WORD = re.compile(r"['’]s\b|[\W_]+")
 _SENTENCE_END = re.compile(r"[^.]{2}[.?!][\"'”’)\]]*$")
+_SENTENCE_END_CHARACTERS = 12
+"""Only this much of a word's end is searched, so that a very long word costs no more than a short one."""
+_OPENING_QUOTES = tuple("\"'“‘")
+_CLOSING_QUOTES = tuple("\"'”’")
 _JOINERS = "-/—–‐"
 _WORD = re.compile(rf"[{_JOINERS}]|[^{_JOINERS}\s]+[{_JOINERS}]?")
 
@@ -50,19 +57,30 @@ class _WordCodes(dict[str, int]):
 
     def __missing__(self, word: str) -> int:
         bare = _NOT_A_WORD.sub("", word.casefold())
-        traits = (
-            Trait.STOP * (not bare or bare in STOP_WORDS)
-            | Trait.CAPITALISED * word.lstrip("\"'“‘([")[:1].isupper()
-            | Trait.NUMERIC * bare[:1].isdigit()
-            | Trait.ENDS_SENTENCE * (bare not in ABBREVIATIONS and bool(_SENTENCE_END.search(word[-12:])))
-            | Trait.OPENS_QUOTE * (word.lstrip("([")[:1] in tuple("\"'“‘"))
-            | Trait.CLOSES_QUOTE * (word.rstrip(".,;:?!)]")[-1:] in tuple("\"'”’"))
-        )
         term = zlib.crc32(stem(bare).encode())
+        code = term << _TERM_SHIFT | _CUE_OF.get(bare, 0) << _CUE_SHIFT | _traits(word, bare)
         if len(self) >= self._MAX_SIZE:
             self.clear()
-        code = self[word] = term << _TERM_SHIFT | _CUE_OF.get(bare, 0) << _CUE_SHIFT | traits
+        self[word] = code
         return code
+
+
+def _traits(word: str, bare: str) -> int:
+    """`bare` is the word in lower case, without punctuation."""
+    traits = 0
+    if not bare or bare in STOP_WORDS:
+        traits |= Trait.STOP
+    if word.lstrip("\"'“‘([")[:1].isupper():
+        traits |= Trait.CAPITALISED
+    if bare[:1].isdigit():
+        traits |= Trait.NUMERIC
+    if bare not in ABBREVIATIONS and _SENTENCE_END.search(word[-_SENTENCE_END_CHARACTERS:]):
+        traits |= Trait.ENDS_SENTENCE
+    if word.lstrip("([").startswith(_OPENING_QUOTES):
+        traits |= Trait.OPENS_QUOTE
+    if word.rstrip(".,;:?!)]").endswith(_CLOSING_QUOTES):
+        traits |= Trait.CLOSES_QUOTE
+    return traits
 
 
 _CODES = _WordCodes()
@@ -86,6 +104,7 @@ class Terms:
 
     codes: Ints
     paragraph: Ints
+    """The index of each word's paragraph."""
     paragraph_count: int
 
     @cached_property
@@ -95,7 +114,7 @@ class Terms:
     @cached_property
     def cue(self) -> Ints:
         """The word's place in `ROLE_CUES`, from 1; 0 for a word that is no cue."""
-        return (self.codes >> _CUE_SHIFT) & 0xFF
+        return (self.codes >> _CUE_SHIFT) & _CUE_MASK
 
     def has(self, trait: Trait) -> NDArray[np.bool_]:
         return (self.codes & int(trait)) != 0
@@ -106,7 +125,7 @@ class Terms:
 
     @cached_property
     def content(self) -> "Terms":
-        """Without stop words."""
+        """The same paragraphs without their stop words."""
         kept = self.content_positions
         return Terms(self.codes[kept], self.paragraph[kept], self.paragraph_count)
 
@@ -141,9 +160,11 @@ class Terms:
     def quoted(self) -> NDArray[np.bool_]:
         """Whether a word stands between quotation marks."""
         position = np.arange(len(self.codes))
-        opened = np.maximum.accumulate(np.where(self.has(Trait.OPENS_QUOTE), position, -1))
-        closed = np.maximum.accumulate(np.where(self.has(Trait.CLOSES_QUOTE), position, -1))
-        return (opened >= self.starts[self.paragraph]) & (opened > np.append(-1, closed)[:-1])
+        last_opened = np.maximum.accumulate(np.where(self.has(Trait.OPENS_QUOTE), position, -1))
+        last_closed = np.maximum.accumulate(np.where(self.has(Trait.CLOSES_QUOTE), position, -1))
+        closed_before_word = np.append(-1, last_closed)[:-1]
+        is_opened_in_paragraph = last_opened >= self.starts[self.paragraph]
+        return is_opened_in_paragraph & (last_opened > closed_before_word)
 
     @cached_property
     def vocabulary(self) -> tuple[Ints, Ints]:
