@@ -21,30 +21,41 @@ from entail_core.signals.base import CaseFeatures
 from entail_core.signals.phrases import multi_word_tokens
 
 FOLDS = 10
+_TUNING = Tuning(epochs=1, max_pairs=1000, batch_size=16, learning_rate=5e-5)
+"""The same settings as the flags in `BERT_TUNING`."""
 
 
 def one_plain_fold(file: Path) -> float:
-    """Only the held-out pairs get features, which is all that the paper's fixed thresholds need."""
+    """A fold's seconds. Only the held-out pairs get features, which is all that the paper's fixed thresholds need."""
     cases = read_cases(file)
     fold = k_folds(cases, FOLDS)[0]
-    (recipe,) = make_method("ua", MINILM, Tuning(epochs=1, max_pairs=1000, batch_size=16, learning_rate=5e-5)).recipes()
-    training = PlainTraining(recipe.lesson(training_for(list(map(CaseFeatures, cases)), fold, {})))
+    (recipe,) = make_method("ua", MINILM, _TUNING).recipes()
+    spec = recipe.fine_tune_spec(training_for([CaseFeatures(case) for case in cases], fold, {}))
+    training = PlainTraining(spec)
     pairs = [(cases[index].fragment, text) for index in fold.held_out for text in cases[index].paragraphs]
     parser = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
 
     def features() -> list[tuple[Counter[str], Counter[str]]]:
-        parsed = (parser(text) for pair in pairs for text in pair)
-        return [(Counter(multi_word_tokens(each.text)), Counter(map(str, each.noun_chunks))) for each in parsed]
+        documents = (parser(text) for pair in pairs for text in pair)
+        return [
+            (Counter(multi_word_tokens(document.text)), Counter(map(str, document.noun_chunks)))
+            for document in documents
+        ]
 
-    seconds_a_pair = (clocked(features)[0] + clocked(lambda: training.score(pairs))[0]) / len(pairs)
-    return clocked(lambda: training.run(4))[0] + seconds_a_pair * sum(len(case.paragraphs) for case in cases) / FOLDS
+    feature_seconds, _ = clocked(features)
+    scoring_seconds, _ = clocked(lambda: training.score(pairs))
+    training_seconds, _ = clocked(lambda: training.run(parts_per_step=4))
+    seconds_per_pair = (feature_seconds + scoring_seconds) / len(pairs)
+    pairs_per_fold = sum(len(case.paragraphs) for case in cases) / FOLDS
+    return training_seconds + seconds_per_pair * pairs_per_fold
 
 
 @click.command(help=__doc__)
 @data_argument
 def main(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        file, out = write_slice(data, "train", Path(scratch, "train.jsonl")), Path(scratch, "out")
+        file = write_slice(data, "train", Path(scratch, "train.jsonl"))
+        out = Path(scratch, "out")
         flags = ("--method", "ua", "--encoder", MINILM, "--folds", FOLDS, *BERT_TUNING)
         ours, _ = timed("entail_core", "crossval", file, "--out", out, *flags)
         trials = json.loads((out / "run.json").read_bytes())["trials"]

@@ -30,33 +30,30 @@ def main(data: Path, splits: tuple[int, ...]) -> None:
     cases = read_split(data, "scc", "train")
     fold = k_folds(cases, 5)[0]
     recipe = SampledPairs(Checkpoint.find(MINILM), TUNING, "paragraph")
-    taught, held_out = (
-        recipe.lesson(Training([CaseFeatures(cases[index]) for index in part])) for part in (fold.core, fold.held_out)
-    )
-    lesson = replace(taught, held_out=Sample(), truncates=True)
-    pairs = [(each.fragment, each.text) for each in held_out.taught.examples]
-    labels = torch.tensor([float(each.entails) for each in held_out.taught.examples])
+    spec = recipe.fine_tune_spec(Training([CaseFeatures(cases[index]) for index in fold.core]))
+    spec = replace(spec, development=Sample(), truncates=True)
+    # The held-out cases are sampled as the training ones are.
+    held_out = recipe.fine_tune_spec(Training([CaseFeatures(cases[index]) for index in fold.held_out])).training
+    pairs = [(example.fragment, example.text) for example in held_out.examples]
+    labels = torch.tensor([float(example.entails) for example in held_out.examples])
 
     def loss(judge: PlainTraining) -> float:
-        odds = judge.score(pairs) + held_out.taught.log_odds_raised
+        odds = judge.score(pairs) + held_out.log_odds_raised
         return float(torch.nn.functional.binary_cross_entropy_with_logits(odds, labels))
 
     header("System", "Pairs a second", "Held-out loss", "Our lead")
-    ours, judge = Trainer(lesson, best_device()), PlainTraining(lesson)
+    ours = Trainer(spec, best_device())
+    judge = PlainTraining(spec)  # Both systems' weights are scored by transformers.
     row("Before training", "", loss(judge), "")
     seconds, _ = clocked(ours.run)
     judge.model.load_state_dict(ours.network.stored_weights())
-    row("`entail`", f"{len(lesson.taught.examples) / seconds:.1f}", loss(judge), "")
+    row("`entail`", f"{len(spec.training.examples) / seconds:.1f}", loss(judge), "")
     for parts in splits:
-        peer = PlainTraining(lesson)
-        theirs, _ = clocked(partial(peer.run, parts))
-        speed = f"{len(lesson.taught.examples) / theirs:.1f}"
-        row(
-            f"`Trainer`, {parts} x {TUNING.batch_size // parts} pairs a step",
-            speed,
-            loss(peer),
-            f"{theirs / seconds:.2f}",
-        )
+        peer = PlainTraining(spec)
+        peer_seconds, _ = clocked(partial(peer.run, parts))
+        name = f"`Trainer`, {parts} x {TUNING.batch_size // parts} pairs a step"
+        speed = f"{len(spec.training.examples) / peer_seconds:.1f}"
+        row(name, speed, loss(peer), f"{peer_seconds / seconds:.2f}")
 
 
 if __name__ == "__main__":

@@ -12,28 +12,30 @@ from entail_core.encoder.spec import FineTuneSpec
 
 
 class PlainTraining:
-    """The lesson's own pairs, loss and schedule, for a model with one output."""
+    """It uses the spec's pairs, loss and schedule, for a model with one output."""
 
-    def __init__(self, lesson: FineTuneSpec) -> None:
-        self.lesson = lesson
-        self.tokenizer = AutoTokenizer.from_pretrained(lesson.checkpoint.folder)
-        self.model = AutoModelForSequenceClassification.from_pretrained(lesson.checkpoint.folder)
+    def __init__(self, spec: FineTuneSpec) -> None:
+        self.spec = spec
+        self.tokenizer = AutoTokenizer.from_pretrained(spec.checkpoint.folder)
+        self.model = AutoModelForSequenceClassification.from_pretrained(spec.checkpoint.folder)
 
-    def run(self, parts_a_step: int) -> None:
-        tuning, taught = self.lesson.tuning, self.lesson.taught
+    def run(self, parts_per_step: int) -> None:
+        tuning = self.spec.tuning
+        sample = self.spec.training
 
         def loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: object) -> torch.Tensor:
-            odds = outputs.logits[:, 0].float() + taught.log_odds_raised
-            return torch.nn.functional.binary_cross_entropy_with_logits(odds, labels) / parts_a_step
+            odds = outputs.logits[:, 0].float() + sample.log_odds_raised
+            return torch.nn.functional.binary_cross_entropy_with_logits(odds, labels) / parts_per_step
 
         rows = [
-            {**self.tokenizer(e.fragment, e.text, truncation=True), "label": float(e.entails)} for e in taught.examples
+            {**self.tokenizer(fragment, text, truncation=True), "label": float(entails)}
+            for fragment, text, entails in sample.examples
         ]
         with tempfile.TemporaryDirectory() as scratch:
             arguments = TrainingArguments(
                 scratch,
-                per_device_train_batch_size=tuning.batch_size // parts_a_step,
-                gradient_accumulation_steps=parts_a_step,
+                per_device_train_batch_size=tuning.batch_size // parts_per_step,
+                gradient_accumulation_steps=parts_per_step,
                 num_train_epochs=tuning.epochs,
                 learning_rate=tuning.learning_rate,
                 warmup_steps=0.1,
@@ -58,4 +60,4 @@ class PlainTraining:
             inputs = (
                 self.tokenizer(*pair, truncation=True, return_tensors="pt").to(self.model.device) for pair in pairs
             )
-            return torch.cat([self.model(**each).logits[:, 0] for each in inputs]).float().cpu()
+            return torch.cat([self.model(**encoded).logits[:, 0] for encoded in inputs]).float().cpu()

@@ -78,13 +78,19 @@ def test_the_depth_is_a_setting(name):
 def test_a_wrong_decision_gets_low_confidence(default_model):
     right = example_cases()
     wrong = [
-        make_case(a.case_id, a.fragment, b.paragraphs) for a in right for b in right if a.paragraphs != b.paragraphs
+        make_case(case.case_id, case.fragment, other.paragraphs)
+        for case in right
+        for other in right
+        if case.paragraphs != other.paragraphs
     ]
     lone = [make_case("1", case.fragment, case.paragraphs[:1]) for case in wrong]
-    supported, unsupported, alone = ([s.scores.max() for s in default_model.pipe(own)] for own in (right, wrong, lone))
-    assert np.median(supported) > 0.75
-    assert np.median(unsupported) < 0.15
-    assert np.median(alone) < 0.45
+
+    def median_confidence(cases):
+        return np.median([scored.scores.max() for scored in default_model.pipe(cases)])
+
+    assert median_confidence(right) > 0.75
+    assert median_confidence(wrong) < 0.15
+    assert median_confidence(lone) < 0.45
 
 
 def test_the_shipped_encoder_is_the_base_with_its_delta():

@@ -38,7 +38,8 @@ def test_no_threshold_beats_the_fitted_one(cases):
     labels = [[label for _, label in case] for case in cases]
 
     def f1(rule):
-        return Counts.of_flags(np.concatenate([rule.select(s, {}) for s in scores]), np.concatenate(labels)).f1
+        selected = np.concatenate([rule.select(case_scores, {}) for case_scores in scores])
+        return Counts.of_flags(selected, np.concatenate(labels)).f1
 
     best = max(f1(Threshold(threshold=threshold)) for threshold in range(7))
     assert f1(Threshold.for_best_f1(scores, labels)) == best
@@ -49,9 +50,9 @@ def test_no_choice_of_answers_has_a_higher_expected_f1(cases):
     cases = [np.array(sorted(case, reverse=True)) for case in cases]
 
     def expected_f1(counts):
-        return sum(case[:count].sum() for case, count in zip(cases, counts, strict=True)) / (
-            sum(counts) + sum(map(sum, cases))
-        )
+        hits = sum(case[:count].sum() for case, count in zip(cases, counts, strict=True))
+        answers = sum(case.sum() for case in cases)
+        return 2 * hits / (sum(counts) + answers)
 
     rule = Threshold.for_expected_f1(cases)
     best = max(map(expected_f1, product(*(range(1, len(case) + 1) for case in cases))))

@@ -1,4 +1,4 @@
-"""Where a transformer's files are. Light enough for the driver: no torch."""
+"""Find and copy a transformer's files. This module does not import torch, so the driver can use it cheaply."""
 
 import hashlib
 import re
@@ -15,6 +15,8 @@ SHIPPED = Path(__file__).parent.parent / "weights"
 # Pickled weights and Python files are never fetched or copied.
 _SAFE_FILES = ("*.json", "*.txt", "*.model", "model*.safetensors", DELTA_FILE)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_POOLING_FILE = "1_Pooling/config.json"
+_HASH_BLOCK_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,9 @@ class Checkpoint(ModelFiles):
     """A transformer on the Hugging Face hub or in a folder. Any worker can get its files from this."""
 
     digest: str
-    """Of the files, so that a changed model is never taken for the old one."""
+    """The digest of the files' content, so that a changed model is never taken for the old one."""
     location: Location | None = None
+    """The model's folder, or None for a model on the hub."""
     revision: str | None = None
     has_shipped_delta: bool = False
     """Whether this package's own fine-tuning is added to the weights."""
@@ -41,11 +44,12 @@ class Checkpoint(ModelFiles):
     @classmethod
     def from_hub(cls, name: str, revision: str | None = None, has_shipped_delta: bool = False) -> "Checkpoint":
         folder = _hub_folder(name, revision)
-        files = _files_digest(Location.of(folder), *[Location.of(SHIPPED / DELTA_FILE)] * has_shipped_delta)
-        return cls(name, files, None, folder.name, has_shipped_delta)._checked()
+        deltas = [Location.of(SHIPPED / DELTA_FILE)] if has_shipped_delta else []
+        files_digest = _files_digest(Location.of(folder), *deltas)
+        return cls(name, files_digest, revision=folder.name, has_shipped_delta=has_shipped_delta)._checked()
 
     def _checked(self) -> "Checkpoint":
-        if not _is_whole(self.folder):
+        if not _has_config_and_weights(self.folder):
             raise ModelError(f"{self.name} is no model: it needs config.json and model.safetensors")
         if not _has_tokenizer(self.folder):
             raise ModelError(f"{self.name} has no tokenizer files")
@@ -71,9 +75,12 @@ class Checkpoint(ModelFiles):
 
 
 def _model_files(folder: Location) -> list[str]:
+    """The names of the files that are safe to copy."""
     names = [entry.name for entry in folder.children() if not entry.is_folder]
-    pooling = ["1_Pooling/config.json"] if (folder / "1_Pooling/config.json").exists() else []
-    return sorted(name for name in names if any(map(Path(name).match, _SAFE_FILES))) + pooling
+    safe = sorted(name for name in names if any(Path(name).match(pattern) for pattern in _SAFE_FILES))
+    if (folder / _POOLING_FILE).exists():
+        safe.append(_POOLING_FILE)
+    return safe
 
 
 def _copy_model(source: Location, target: Location, weights: bool = True) -> None:
@@ -83,17 +90,19 @@ def _copy_model(source: Location, target: Location, weights: bool = True) -> Non
 
 
 def _files_digest(folder: Location, *others: Location) -> str:
-    hashes = []
-    for file in [*(folder / name for name in _model_files(folder)), *others]:
-        with file.open() as stream:
-            hashed = hashlib.sha256()
-            while block := stream.read(1 << 22):
-                hashed.update(block)
-        hashes.append(hashed.hexdigest())
-    return digest(*sorted(hashes))
+    files = [folder / name for name in _model_files(folder)]
+    return digest(*sorted(_sha256(file) for file in [*files, *others]))
 
 
-def _is_whole(folder: Path) -> bool:
+def _sha256(file: Location) -> str:
+    hashed = hashlib.sha256()
+    with file.open() as stream:
+        while block := stream.read(_HASH_BLOCK_BYTES):
+            hashed.update(block)
+    return hashed.hexdigest()
+
+
+def _has_config_and_weights(folder: Path) -> bool:
     return (folder / "config.json").exists() and any(folder.glob("model*.safetensors"))
 
 
@@ -107,8 +116,10 @@ def _hub_folder(name: str, revision: str | None) -> Path:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     cached = try_to_load_from_cache(name, "config.json", revision=revision)
-    if isinstance(cached, str) and _is_whole(folder := Path(cached).parent) and _has_tokenizer(folder):
-        return folder
+    if isinstance(cached, str):
+        folder = Path(cached).parent
+        if _has_config_and_weights(folder) and _has_tokenizer(folder):
+            return folder
     try:
         with disable_progress_bars():
             return Path(snapshot_download(name, revision=revision, allow_patterns=list(_SAFE_FILES)))
@@ -121,6 +132,7 @@ def _hub_folder(name: str, revision: str | None) -> Path:
 
 @cache
 def _local_copy(location: Location, files_digest: str) -> Path:
+    """Copy a model from an object store into this machine's cache, unless it is already there."""
     from huggingface_hub import cached_assets_path
 
     folder = Path(cached_assets_path("entail", subfolder=files_digest))

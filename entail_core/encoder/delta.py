@@ -1,4 +1,4 @@
-"""A fine-tuning kept as its change to the weights, in four bits each. So the package can ship one."""
+"""Store a fine-tuning as its change to the weights, at four bits a weight, which is small enough to ship."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,8 +6,13 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-_STEPS_A_DEVIATION = 3
+_STEPS_PER_DEVIATION = 3
 """Sixteen even levels lose least of a normal distribution at about this spacing (Max, 1960)."""
+_BITS = 4
+_HIGHEST_LEVEL = (1 << _BITS) - 1
+_ZERO_LEVEL = _HIGHEST_LEVEL / 2
+_SMALLEST_STEP = 1e-12
+"""Keeps a row that did not change from dividing by zero."""
 
 
 def write_delta(base: Mapping[str, torch.Tensor], tuned: Mapping[str, torch.Tensor], file: Path) -> None:
@@ -16,20 +21,37 @@ def write_delta(base: Mapping[str, torch.Tensor], tuned: Mapping[str, torch.Tens
         change = tuned[name] - weights
         if not change.any():
             continue
-        if change.ndim == 1 or change.shape[1] % 2:
+        has_paired_columns = change.ndim > 1 and change.shape[1] % 2 == 0
+        if has_paired_columns:
+            stored[name], stored[_step_name(name)] = _quantise(change)
+        else:
             stored[name] = change
-            continue
-        step = (change.square().mean(1, keepdim=True).sqrt() / _STEPS_A_DEVIATION).clamp(min=1e-12)
-        levels = (change / step + 7.5).round().clamp(0, 15).to(torch.uint8)
-        stored |= {name: levels[:, ::2] << 4 | levels[:, 1::2], f"{name}/step": step}
     save_file(stored, file)
 
 
 def add_delta(weights: Mapping[str, torch.Tensor], file: Path) -> None:
-    """Changes `weights` in place."""
+    """Add the stored change to `weights`, in place."""
     stored = load_file(file)
-    for name in stored.keys() - {f"{name}/step" for name in stored}:
+    step_names = {_step_name(name) for name in stored}
+    for name in stored.keys() - step_names:
         change = stored[name]
         if change.dtype == torch.uint8:
-            change = (torch.stack([change >> 4, change & 15], -1).flatten(1) - 7.5) * stored[f"{name}/step"]
+            change = _dequantise(change, stored[_step_name(name)])
         weights[name].add_(change)
+
+
+def _quantise(change: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The matrix as levels, two to a byte, and each row's step between levels."""
+    deviation = change.square().mean(1, keepdim=True).sqrt()
+    step = (deviation / _STEPS_PER_DEVIATION).clamp(min=_SMALLEST_STEP)
+    levels = (change / step + _ZERO_LEVEL).round().clamp(0, _HIGHEST_LEVEL).to(torch.uint8)
+    return levels[:, ::2] << _BITS | levels[:, 1::2], step
+
+
+def _dequantise(packed: torch.Tensor, step: torch.Tensor) -> torch.Tensor:
+    levels = torch.stack([packed >> _BITS, packed & _HIGHEST_LEVEL], -1).flatten(1)
+    return (levels - _ZERO_LEVEL) * step
+
+
+def _step_name(name: str) -> str:
+    return f"{name}/step"

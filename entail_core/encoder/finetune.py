@@ -14,105 +14,126 @@ from safetensors.torch import load_file, save_file
 from torch import distributed
 from torch.nn import functional
 
-from entail_core.encoder.hardware import Budget, best_dtype, token_budget
+from entail_core.encoder.hardware import TokenBudget, best_dtype
 from entail_core.encoder.inference import load, log_odds
-from entail_core.encoder.spec import HISTORY_FILE, FineTuneSpec, Sample
+from entail_core.encoder.spec import TRAINING_LOG_FILE, FineTuneSpec, Sample
 from entail_core.encoder.tokens import Tokens
 from entail_core.errors import ModelError
 from entail_core.storage.location import Location
 
+# The optimiser's settings are those of BERT's own fine-tuning script.
 _WARM_UP_SHARE = 0.1
 _WEIGHT_DECAY = 0.01
+_ADAM_EPSILON = 1e-6
+_MAX_GRADIENT_NORM = 1.0
+
 _CHECKPOINT_STEPS = {"cpu": 100, "cuda": 1_000}
 _STATE_FILE = "state.safetensors"
 
 
 @dataclass
-class History:
+class TrainingLog:
+    """How far a fine-tuning has come. The fields' names are keys in stored JSON."""
+
     steps: int = 0
     held_out_loss: list[float] = field(default_factory=list)
-    """Before training, and after each epoch."""
+    """The loss on the development sample, before training and after each epoch."""
     started: float = field(default_factory=time.time)
     ended: float = 0.0
     workers: list[str] = field(default_factory=list)
-    """Where the first worker ran, at each start."""
+    """Where the first worker ran, each time that training started or resumed."""
 
 
-class _List(NamedTuple):
+class _EncodedList(NamedTuple):
+    """One of a sample's lists of examples, as the network's inputs."""
+
     inputs: list[Tokens]
     labels: list[bool]
 
+    @property
+    def token_count(self) -> int:
+        return sum(len(tokens.ids) for tokens in self.inputs)
+
 
 class Trainer:
-    """A step's batch and dropout depend only on the seed and the step, so a resumed run ends as an unbroken one."""
+    """Runs one fine-tuning.
 
-    def __init__(self, lesson: FineTuneSpec, device: torch.device) -> None:
-        self.lesson = lesson
-        torch.manual_seed(lesson.tuning.seed)  # A new head must start the same on every worker.
-        self.tokenizer, self.network = load(lesson.checkpoint, "classifier", device)
-        self.positive = lesson.checkpoint.positive_output
-        self.dtype, self.budget = best_dtype(device), Budget(token_budget(device, training=True))
-        parallel = distributed.is_initialized()
-        self.rank, self.workers = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
-        self.history = History()
-        lists, pairs = len(lesson.taught.lists), len(lesson.taught.examples)
-        self.lists_a_step = max(1, round(lesson.tuning.batch_size * lists / pairs))
-        self.steps_an_epoch = math.ceil(lists / self.lists_a_step)
-        self.total_steps = self.steps_an_epoch * lesson.tuning.epochs
+    A step's batch and dropout depend only on the seed and the step, so a resumed run ends as an unbroken one does.
+    """
 
-        self.network.word_vectors.requires_grad_(not lesson.listwise)
+    def __init__(self, spec: FineTuneSpec, device: torch.device) -> None:
+        self.spec = spec
+        self.log = TrainingLog()
+        torch.manual_seed(spec.tuning.seed)  # A new head must start the same on every worker.
+        self.tokenizer, self.network = load(spec.checkpoint, "classifier", device)
+        self.positive_output = spec.checkpoint.positive_output
+        self.dtype = best_dtype(device)
+        self.budget = TokenBudget(device, training=True)
+        self.rank, self.world_size = _rank_and_world_size()
+
+        # The batch size is given in pairs, but a step takes whole lists.
+        list_count = len(spec.training.lists)
+        pair_count = len(spec.training.examples)
+        self.lists_per_step = max(1, round(spec.tuning.batch_size * list_count / pair_count))
+        self.steps_per_epoch = math.ceil(list_count / self.lists_per_step)
+        self.total_steps = self.steps_per_epoch * spec.tuning.epochs
+
+        self.network.word_vectors.requires_grad_(not spec.listwise)
         parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
-        if not lesson.checkpoint.has_head:
+        if not spec.checkpoint.has_head:
             self._start_at_the_base_rate(parameters)
-        # One buffer behind all gradients makes zeroing, summing over workers and clipping one call each.
-        self.gradient = torch.zeros(sum(p.numel() for p in parameters), device=device)
-        for parameter, part in zip(parameters, self.gradient.split([p.numel() for p in parameters]), strict=True):
-            parameter.grad = part.view_as(parameter)
-        groups = [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": _WEIGHT_DECAY},
-            {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.optimizer = torch.optim.AdamW(groups, eps=1e-6, fused=True)
+        self.gradient = _share_one_gradient_buffer(parameters, device)
+        self.optimizer = _make_optimizer(parameters)
 
     @property
     def is_done(self) -> bool:
-        return self.history.steps == self.total_steps
+        return self.log.steps == self.total_steps
 
     def run(self, at_checkpoint: Callable[[], None] = lambda: None) -> None:
         """Train to the end. `at_checkpoint` is called after each epoch, and at intervals inside a long one."""
-        tuning = self.lesson.tuning
-        lists = self._encode(self.lesson.taught)
-        if not self.history.steps:
-            self._measure_held_out()
+        lists = self._encode(self.spec.training)
+        checkpoint_steps = _CHECKPOINT_STEPS[self.network.device.type]
+        if self.log.steps == 0:
+            self._log_development_loss()
         while not self.is_done:
-            epoch, step = divmod(self.history.steps, self.steps_an_epoch)
-            order = np.random.default_rng([tuning.seed, epoch]).permutation(len(lists))
-            batch = order[step * self.lists_a_step : (step + 1) * self.lists_a_step]
-            self._step([lists[index] for index in batch[self.rank :: self.workers]], len(batch))
-            if ends_epoch := step + 1 == self.steps_an_epoch:
-                self._measure_held_out()
-            if ends_epoch or self.history.steps % _CHECKPOINT_STEPS[self.network.device.type] == 0:
+            epoch, step = divmod(self.log.steps, self.steps_per_epoch)
+            order = np.random.default_rng([self.spec.tuning.seed, epoch]).permutation(len(lists))
+            batch = order[step * self.lists_per_step : (step + 1) * self.lists_per_step]
+            for_this_worker = [lists[index] for index in batch[self.rank :: self.world_size]]
+            self._step(for_this_worker, len(batch))
+            ends_epoch = step + 1 == self.steps_per_epoch
+            if ends_epoch:
+                self._log_development_loss()
+            if ends_epoch or self.log.steps % checkpoint_steps == 0:
                 at_checkpoint()
 
     def save(self, folder: Path) -> None:
-        """When training is done, a model that transformers loads; until then, what `resume` needs."""
-        self.history.ended = time.time()
+        """Write what `resume` needs or, when training is done, a model that transformers can load."""
+        self.log.ended = time.time()
         if self.is_done:
-            self.lesson.checkpoint.copy_to(Location.of(folder), weights=False)
+            self.spec.checkpoint.copy_to(Location.of(folder), weights=False)
             self.network.save(folder)
         else:
-            moments = self.optimizer.state_dict()["state"]
-            state = {f"{index}/{name}": value for index, own in moments.items() for name, value in own.items()}
-            state["weights"] = torch.nn.utils.parameters_to_vector(self.network.parameters())
-            save_file({name: tensor.detach().cpu() for name, tensor in state.items()}, folder / _STATE_FILE)
-        (folder / HISTORY_FILE).write_text(json.dumps(vars(self.history)), encoding="utf-8")
+            self._save_state(folder / _STATE_FILE)
+        (folder / TRAINING_LOG_FILE).write_text(json.dumps(vars(self.log)), encoding="utf-8")
 
     def resume(self, folder: Path) -> None:
-        self.history = History(**json.loads((folder / HISTORY_FILE).read_bytes()))
-        if self.is_done:
-            return
-        state = load_file(folder / _STATE_FILE)
-        torch.nn.utils.vector_to_parameters(state.pop("weights").to(self.network.device), self.network.parameters())
+        self.log = TrainingLog(**json.loads((folder / TRAINING_LOG_FILE).read_bytes()))
+        if not self.is_done:
+            self._load_state(folder / _STATE_FILE)
+
+    def _save_state(self, file: Path) -> None:
+        state = {}
+        for index, moments in self.optimizer.state_dict()["state"].items():
+            for name, value in moments.items():
+                state[f"{index}/{name}"] = value
+        state["weights"] = torch.nn.utils.parameters_to_vector(self.network.parameters())
+        save_file({name: tensor.detach().cpu() for name, tensor in state.items()}, file)
+
+    def _load_state(self, file: Path) -> None:
+        state = load_file(file)
+        weights = state.pop("weights").to(self.network.device)
+        torch.nn.utils.vector_to_parameters(weights, self.network.parameters())
         moments: dict[int, dict[str, Any]] = {}
         for key, value in state.items():
             index, name = key.split("/")
@@ -120,75 +141,127 @@ class Trainer:
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
 
     def _start_at_the_base_rate(self, parameters: list[torch.nn.Parameter]) -> None:
-        """A new head says one in two. Left so, the first steps would bend the whole encoder just to say less."""
-        taught = self.lesson.taught
-        positives = sum(example.entails for example in taught.examples)
-        base_rate = math.log((positives + 1) / (len(taught.examples) - positives + 1)) - taught.log_odds_raised
-        for bias in [parameter for parameter in parameters if parameter.shape == (2,)][-1:]:
-            bias.data[self.positive] = base_rate
+        """Set a new head's bias to the share of positives.
 
-    def _step(self, lists: list[_List], batch_size: int) -> None:
-        step, tuning = self.history.steps, self.lesson.tuning
+        A new head gives every pair even odds. The first steps would otherwise bend the whole encoder to lower them.
+        """
+        sample = self.spec.training
+        positives = sum(example.entails for example in sample.examples)
+        negatives = len(sample.examples) - positives
+        base_log_odds = math.log((positives + 1) / (negatives + 1)) - sample.log_odds_raised
+        # Architectures name their heads differently, so the bias is found by its shape: a new head has two outputs.
+        biases = [parameter for parameter in parameters if parameter.shape == (2,)]
+        if biases:
+            biases[-1].data[self.positive_output] = base_log_odds
 
-        def find_gradient(budget: int) -> None:
-            torch.manual_seed(int(np.random.SeedSequence([tuning.seed, step, self.rank]).generate_state(1)[0]))
-            self.network.train(not self.lesson.listwise)
-            self.gradient.zero_()
-            for part in _parts(lists, budget):
-                (self._loss(part, self.lesson.taught, budget) / batch_size).backward()
-
-        self.budget.fitted(find_gradient)
-        if self.workers > 1:
+    def _step(self, lists: list[_EncodedList], batch_size: int) -> None:
+        """One update. `lists` is this worker's part of a batch of `batch_size` lists."""
+        self.budget.run_within_memory(lambda token_budget: self._compute_gradient(lists, batch_size, token_budget))
+        if self.world_size > 1:
             distributed.all_reduce(self.gradient)
+        self._clip_gradient()
+        learning_rate = self.spec.tuning.learning_rate * _linear_schedule(self.log.steps, self.total_steps)
+        for group in self.optimizer.param_groups:
+            group["lr"] = learning_rate
+        self.optimizer.step()
+        self.log.steps += 1
+
+    def _compute_gradient(self, lists: list[_EncodedList], batch_size: int, token_budget: int) -> None:
+        seeds = np.random.SeedSequence([self.spec.tuning.seed, self.log.steps, self.rank])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        self.network.train(not self.spec.listwise)
+        self.gradient.zero_()
+        for micro_batch in _micro_batches(lists, token_budget):
+            loss = self._loss(micro_batch, self.spec.training, token_budget) / batch_size
+            loss.backward()
+
+    def _clip_gradient(self) -> None:
         norm = float(self.gradient.dot(self.gradient).sqrt())
         if not math.isfinite(norm):
-            raise ModelError(f"fine-tuning {self.lesson.checkpoint.name} diverged: try a lower --learning-rate")
-        self.gradient.div_(max(norm, 1.0))
-        warm_up = max(1, round(self.total_steps * _WARM_UP_SHARE))
-        rate = min((step + 1) / warm_up, (self.total_steps - step) / (self.total_steps - warm_up + 1))
-        for group in self.optimizer.param_groups:
-            group["lr"] = tuning.learning_rate * rate
-        self.optimizer.step()
-        self.history.steps += 1
+            raise ModelError(f"fine-tuning {self.spec.checkpoint.name} diverged: try a lower --learning-rate")
+        self.gradient.div_(max(norm / _MAX_GRADIENT_NORM, 1.0))
 
-    def _loss(self, lists: Sequence[_List], sample: Sample, budget: int) -> torch.Tensor:
+    def _loss(self, lists: Sequence[_EncodedList], sample: Sample, token_budget: int) -> torch.Tensor:
+        """The summed loss of some of `sample`'s lists."""
+        inputs = [tokens for encoded in lists for tokens in encoded.inputs]
+        labels = [label for encoded in lists for label in encoded.labels]
         with torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
-            logits = self.network.run([tokens for each in lists for tokens in each.inputs], budget)
-        odds = log_odds(logits.float(), self.positive) + sample.log_odds_raised
-        labels = torch.tensor([label for each in lists for label in each.labels], dtype=odds.dtype, device=odds.device)
-        if not self.lesson.listwise:
-            return functional.binary_cross_entropy_with_logits(odds, labels, reduction="sum")
-        sizes = [len(each.labels) for each in lists]
-        pairs = zip(odds.split(sizes), labels.split(sizes), strict=True)
-        return torch.stack([functional.cross_entropy(own, right / right.sum()) for own, right in pairs]).sum()
+            logits = self.network.run(inputs, token_budget)
+        scores = log_odds(logits.float(), self.positive_output) + sample.log_odds_raised
+        targets = torch.tensor(labels, dtype=scores.dtype, device=scores.device)
+        if self.spec.listwise:
+            return _listwise_loss(scores, targets, [len(encoded.labels) for encoded in lists])
+        return functional.binary_cross_entropy_with_logits(scores, targets, reduction="sum")
 
-    def _measure_held_out(self) -> None:
-        held_out = self.lesson.held_out
-        if held_out.lists and self.rank == 0:
-            lists = self._encode(held_out)
-            self.network.eval()
-            with torch.no_grad():
-                loss = self.budget.fitted(lambda budget: self._loss(lists, held_out, budget))
-            self.history.held_out_loss.append(float(loss) / len(lists))
+    def _log_development_loss(self) -> None:
+        sample = self.spec.development
+        if not sample.lists or self.rank != 0:
+            return
+        lists = self._encode(sample)
+        self.network.eval()
+        with torch.no_grad():
+            loss = self.budget.run_within_memory(lambda token_budget: self._loss(lists, sample, token_budget))
+        self.log.held_out_loss.append(float(loss) / len(lists))
 
-    def _encode(self, sample: Sample) -> list[_List]:
+    def _encode(self, sample: Sample) -> list[_EncodedList]:
         ids = self.tokenizer.encode(text for example in sample.examples for text in (example.fragment, example.text))
-        fit = self.tokenizer.truncated if self.lesson.truncates else self.tokenizer.best_window
-        return [
-            _List([fit(ids[e.fragment], ids[e.text], self.lesson.max_tokens) for e in own], [e.entails for e in own])
-            for own in sample.lists
-        ]
+        make_input = self.tokenizer.truncated if self.spec.truncates else self.tokenizer.best_window
+        lists = []
+        for examples in sample.lists:
+            inputs = [make_input(ids[fragment], ids[text], self.spec.max_tokens) for fragment, text, _ in examples]
+            lists.append(_EncodedList(inputs, [example.entails for example in examples]))
+        return lists
 
 
-def _parts(lists: list[_List], budget: int) -> Iterator[list[_List]]:
-    """Whole lists, as many as one backward pass has memory for. Like lengths go together, to save padding."""
-    part: list[_List] = []
+def _rank_and_world_size() -> tuple[int, int]:
+    if distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return 0, 1
+
+
+def _share_one_gradient_buffer(parameters: list[torch.nn.Parameter], device: torch.device) -> torch.Tensor:
+    """Make every gradient a view of one buffer, so that zeroing, summing over workers and clipping are single calls."""
+    sizes = [parameter.numel() for parameter in parameters]
+    buffer = torch.zeros(sum(sizes), device=device)
+    for parameter, part in zip(parameters, buffer.split(sizes), strict=True):
+        parameter.grad = part.view_as(parameter)
+    return buffer
+
+
+def _make_optimizer(parameters: list[torch.nn.Parameter]) -> torch.optim.AdamW:
+    matrices = [parameter for parameter in parameters if parameter.ndim > 1]
+    biases_and_norms = [parameter for parameter in parameters if parameter.ndim <= 1]
+    groups = [{"params": matrices, "weight_decay": _WEIGHT_DECAY}, {"params": biases_and_norms, "weight_decay": 0.0}]
+    return torch.optim.AdamW(groups, eps=_ADAM_EPSILON, fused=True)
+
+
+def _linear_schedule(step: int, total_steps: int) -> float:
+    """The share of the learning rate to use: it rises to 1 during the warm-up, and then falls towards 0."""
+    warm_up_steps = max(1, round(total_steps * _WARM_UP_SHARE))
+    rising = (step + 1) / warm_up_steps
+    falling = (total_steps - step) / (total_steps - warm_up_steps + 1)
+    return min(rising, falling)
+
+
+def _listwise_loss(scores: torch.Tensor, labels: torch.Tensor, list_sizes: list[int]) -> torch.Tensor:
+    """The cross-entropy of a softmax over each list, whose answers share the target equally."""
+    losses = [
+        functional.cross_entropy(list_scores, list_labels / list_labels.sum())
+        for list_scores, list_labels in zip(scores.split(list_sizes), labels.split(list_sizes), strict=True)
+    ]
+    return torch.stack(losses).sum()
+
+
+def _micro_batches(lists: list[_EncodedList], token_budget: int) -> Iterator[list[_EncodedList]]:
+    """Groups of whole lists that one backward pass has memory for. Similar lengths go together, to save padding."""
+    micro_batch: list[_EncodedList] = []
     used = 0
-    for size, each in sorted((sum(len(tokens.ids) for tokens in each.inputs), each) for each in lists):
-        if part and used + size > budget:
-            yield part
-            part, used = [], 0
-        part.append(each)
-        used += size
-    if part:
-        yield part
+    for token_count, encoded in sorted((encoded.token_count, encoded) for encoded in lists):
+        if micro_batch and used + token_count > token_budget:
+            yield micro_batch
+            micro_batch = []
+            used = 0
+        micro_batch.append(encoded)
+        used += token_count
+    if micro_batch:
+        yield micro_batch

@@ -13,7 +13,17 @@ from entail_core.errors import ModelError, first_line
 T = TypeVar("T")
 R = TypeVar("R")
 
-_LEAST_TOKENS = 256
+_FIRST_CAPABILITY_WITH_BF16 = 8
+"""The major compute capability of Ampere GPUs."""
+
+# A batch should be small enough to stay in a CPU's cache, or large enough to fill a GPU.
+_CPU_INFERENCE_TOKENS = 1_024
+_CPU_TRAINING_TOKENS = 2_560
+_GPU_INFERENCE_BYTES_PER_TOKEN = 1 << 19
+_GPU_TRAINING_BYTES_PER_TOKEN = 1 << 22
+"""The bytes are first guesses, which suit BERT-base."""
+_MAX_GPU_TOKENS = 1 << 17
+_MIN_TOKENS = 256
 
 
 def best_device() -> torch.device:
@@ -23,7 +33,7 @@ def best_device() -> torch.device:
 def best_dtype(device: torch.device) -> torch.dtype:
     """bf16 where it is native. Emulated bf16 is slower than fp32, and fp16 overflows in some models."""
     if device.type == "cuda":
-        native = torch.cuda.get_device_capability(device)[0] >= 8
+        native = torch.cuda.get_device_capability(device)[0] >= _FIRST_CAPABILITY_WITH_BF16
     else:
         capabilities = torch.cpu.get_capabilities()
         native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
@@ -40,46 +50,46 @@ def has_fast_int8(device: torch.device) -> bool:
     return device.type == "cpu" and any(capabilities.get(name) for name in ("avx512_vnni", "avx_vnni"))
 
 
-def token_budget(device: torch.device, training: bool = False) -> int:
-    """Tokens in one batch: enough to fill a GPU, or few enough to stay in a CPU's cache.
-
-    A GPU's is a first guess from its memory, which suits BERT-base. It is halved whenever that runs out.
-    """
+def _initial_tokens(device: torch.device, training: bool) -> int:
     if device.type != "cuda":
-        return 2_560 if training else 1_024
-    bytes_a_token = 1 << 22 if training else 1 << 19
-    return min(torch.cuda.get_device_properties(device).total_memory // bytes_a_token, 1 << 17)
+        return _CPU_TRAINING_TOKENS if training else _CPU_INFERENCE_TOKENS
+    bytes_per_token = _GPU_TRAINING_BYTES_PER_TOKEN if training else _GPU_INFERENCE_BYTES_PER_TOKEN
+    return min(torch.cuda.get_device_properties(device).total_memory // bytes_per_token, _MAX_GPU_TOKENS)
 
 
-class Budget:
-    def __init__(self, tokens: int) -> None:
-        self.tokens = tokens
+class TokenBudget:
+    """How many tokens one batch may hold. It shrinks, for good, whenever the GPU runs out of memory."""
 
-    def fitted(self, work: Callable[[int], T]) -> T:
-        """Call `work` with the budget, and with less until it fits in the GPU's memory."""
+    def __init__(self, device: torch.device, training: bool = False) -> None:
+        self.tokens = _initial_tokens(device, training)
+
+    def run_within_memory(self, work: Callable[[int], T]) -> T:
+        """Call `work` with the budget, and again with half as much until it fits in the GPU's memory."""
         while True:
             try:
                 return work(self.tokens)
             except torch.OutOfMemoryError as error:
-                if self.tokens <= _LEAST_TOKENS:
+                if self.tokens <= _MIN_TOKENS:
                     raise ModelError(f"the GPU has too little memory for this model: {first_line(error)}") from error
             self.tokens //= 2
             torch.cuda.empty_cache()
 
 
 def across_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """A core for each item, in place of all cores for each product: a batch's many small steps split badly."""
+    """Give each item a core of its own, because a batch's many small products split badly over several cores."""
     cores = torch.get_num_threads()
     if cores == 1 or len(items) < cores:
         return list(map(work, items))
     try:
-        return list(_single_threaded(cores, os.getpid()).map(work, items))
+        return list(_single_core_threads(cores, os.getpid()).map(work, items))
     finally:
         torch.set_num_threads(cores)  # Threads that start later take the last value that any thread set.
 
 
 @cache
-def _single_threaded(count: int, process: int) -> ThreadPoolExecutor:
+def _single_core_threads(count: int, process_id: int) -> ThreadPoolExecutor:
+    """`process_id` is only part of the cache's key, because a forked process does not inherit the threads."""
+
     def use_one_core() -> None:
         torch.get_num_threads()  # torch sets a thread up at its first use, which would undo the next line.
         torch.set_num_threads(1)

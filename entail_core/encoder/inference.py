@@ -1,6 +1,6 @@
 """Score text pairs with a transformer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
@@ -9,24 +9,29 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from entail_core.encoder.calibration import CALIBRATION_PAIRS
 from entail_core.encoder.delta import add_delta
-from entail_core.encoder.hardware import Budget, best_device, best_dtype, has_fast_int8, token_budget
+from entail_core.encoder.hardware import TokenBudget, best_device, best_dtype, has_fast_int8
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head, Network
 from entail_core.encoder.packed import PackedBert
-from entail_core.encoder.sample import SAMPLE_PAIRS
 from entail_core.encoder.tokens import PairTokenizer, Tokens
 from entail_core.errors import EntailError, ModelError, first_line
 
 _PAIRS_AT_A_TIME = 1_024
+_CALIBRATION_TOKENS = 512
+
+_Pair = tuple[str, str]
+_Pieces = list[list[Tokens]]
+"""A pair as the network's inputs: for each piece of the fragment, an input for each window of the paragraph."""
 
 
 def load(checkpoint: ModelFiles, head: Head, device: torch.device) -> tuple[PairTokenizer, Network]:
-    """The model in fp32 on `device`, by the fastest code that can run it there."""
+    """Load the model in fp32 on `device`, with the fastest implementation that can run it there."""
     # Packed attention on a GPU needs bf16.
-    packed = PackedBert.supports(checkpoint) and (device.type == "cpu" or best_dtype(device) == torch.bfloat16)
+    can_pack = PackedBert.supports(checkpoint) and (device.type == "cpu" or best_dtype(device) == torch.bfloat16)
     try:
-        if packed:
+        if can_pack:
             network: Network = PackedBert(checkpoint, head)
         else:
             from entail_core.encoder.padded import PaddedTransformer
@@ -49,61 +54,75 @@ def log_odds(logits: torch.Tensor, positive: int) -> torch.Tensor:
     return logits[:, positive] - logits[:, others].logsumexp(1)
 
 
-class _Loaded:
+class _InferenceModel:
     def __init__(self, checkpoint: ModelFiles, head: Head, dtype: torch.dtype | None) -> None:
         device = best_device()
-        self.name, self.budget = checkpoint.name, Budget(token_budget(device))
+        self.name = checkpoint.name
+        self.budget = TokenBudget(device)
         self.tokenizer, self.network = load(checkpoint, head, device)
         self.network.eval().lower_precision(dtype or best_dtype(device))
 
     def _run(self, inputs: Sequence[Tokens]) -> torch.Tensor:
-        rows = self.budget.fitted(lambda tokens: self.network.infer(inputs, tokens))
+        rows = self.budget.run_within_memory(lambda token_budget: self.network.infer(inputs, token_budget))
         if not rows.isfinite().all():
             raise ModelError(f"{self.name} returned NaN or infinity, which cannot be ranked: check its weights")
         return rows
 
 
-class PairClassifier(_Loaded):
+class PairClassifier(_InferenceModel):
     """A cross-encoder, ready to score. Unless a `dtype` is given, it mixes the precisions that are quickest here."""
 
     def __init__(self, checkpoint: ModelFiles, dtype: torch.dtype | None = None) -> None:
         super().__init__(checkpoint.require_classifier(), "classifier", dtype)
-        self._positive = checkpoint.positive_output
-        sample = self._parts(SAMPLE_PAIRS, 512) if dtype is None and has_fast_int8(self.network.device) else []
-        self.network.tune_for_inference([pieces[0][0] for pieces in sample])
+        self._positive_output = checkpoint.positive_output
+        calibration = []
+        if dtype is None and has_fast_int8(self.network.device):
+            calibration = [pieces[0][0] for pieces in self._tokenize(CALIBRATION_PAIRS, _CALIBRATION_TOKENS)]
+        self.network.tune_for_inference(calibration)
 
-    def score(self, pairs: Sequence[tuple[str, str]], truncate_to: int | None = None) -> NDArray[np.float64]:
+    def score(self, pairs: Sequence[_Pair], truncate_to: int | None = None) -> NDArray[np.float64]:
         """The log-odds that each (fragment, paragraph) pair entails.
 
-        A long paragraph gets its best window's, unless pairs are to be cut to `truncate_to` tokens.
+        A long paragraph gets the score of its best window, unless pairs are to be cut to `truncate_to` tokens.
         """
         distinct = list(dict.fromkeys(pairs))
         chunks = [distinct[start : start + _PAIRS_AT_A_TIME] for start in range(0, len(distinct), _PAIRS_AT_A_TIME)]
-        scores = {}
-        # The next chunk is tokenized while the network reads this one.
-        with ThreadPoolExecutor(1) as ahead:
-            coming = [ahead.submit(self._parts, chunk, truncate_to) for chunk in chunks[:1]]
-            for number, chunk in enumerate(chunks, 1):
-                parts = coming.pop().result()
-                coming += [ahead.submit(self._parts, later, truncate_to) for later in chunks[number : number + 1]]
-                inputs = [window for pieces in parts for windows in pieces for window in windows]
-                values = iter(log_odds(self._run(inputs), self._positive).tolist())
-                for pair, pieces in zip(chunk, parts, strict=True):
-                    scores[pair] = sum(max(islice(values, len(windows))) for windows in pieces) / len(pieces)
+        scores: dict[_Pair, float] = {}
+        for chunk, tokenized in zip(chunks, self._tokenize_ahead(chunks, truncate_to), strict=True):
+            scores.update(zip(chunk, self._score_tokenized(tokenized), strict=True))
         return np.array([scores[pair] for pair in pairs])
 
-    def _parts(self, pairs: Sequence[tuple[str, str]], truncate_to: int | None) -> list[list[list[Tokens]]]:
+    def _score_tokenized(self, tokenized: Sequence[_Pieces]) -> list[float]:
+        """Each piece of a fragment takes its best window's log-odds, and the pair takes the mean over its pieces."""
+        inputs = [window for pieces in tokenized for windows in pieces for window in windows]
+        window_scores = iter(log_odds(self._run(inputs), self._positive_output).tolist())
+        scores = []
+        for pieces in tokenized:
+            best_scores = [max(islice(window_scores, len(windows))) for windows in pieces]
+            scores.append(sum(best_scores) / len(pieces))
+        return scores
+
+    def _tokenize_ahead(self, chunks: Sequence[Sequence[_Pair]], truncate_to: int | None) -> Iterator[list[_Pieces]]:
+        """Yield each chunk's tokens. A thread tokenizes the next chunk while the network reads this one."""
+        if not chunks:
+            return
+        with ThreadPoolExecutor(1) as thread:
+            pending = thread.submit(self._tokenize, chunks[0], truncate_to)
+            for next_chunk in chunks[1:]:
+                tokenized = pending.result()
+                pending = thread.submit(self._tokenize, next_chunk, truncate_to)
+                yield tokenized
+            yield pending.result()
+
+    def _tokenize(self, pairs: Sequence[_Pair], truncate_to: int | None) -> list[_Pieces]:
         tokenizer = self.tokenizer
         ids = tokenizer.encode(text for pair in pairs for text in pair)
-        return [
-            [[tokenizer.truncated(ids[fragment], ids[paragraph], truncate_to)]]
-            if truncate_to
-            else tokenizer.windowed(ids[fragment], ids[paragraph], tokenizer.max_tokens)
-            for fragment, paragraph in pairs
-        ]
+        if truncate_to:
+            return [[[tokenizer.truncated(ids[fragment], ids[text], truncate_to)]] for fragment, text in pairs]
+        return [tokenizer.windowed(ids[fragment], ids[text], tokenizer.max_tokens) for fragment, text in pairs]
 
 
-class Embedder(_Loaded):
+class Embedder(_InferenceModel):
     """A sentence-embedding model, pooled and cut to length as its sentence-transformers files say."""
 
     def __init__(self, checkpoint: ModelFiles, dtype: torch.dtype | None = None) -> None:

@@ -1,4 +1,4 @@
-"""What a transformer's files say about it. It needs no library, so the encoder runs on a bare GPU machine."""
+"""What a transformer's files say about it. It imports no other package, so the encoder runs on a bare GPU machine."""
 
 import json
 import re
@@ -10,6 +10,8 @@ from entail_core.errors import ModelError, first_line
 
 DELTA_FILE = "delta.safetensors"
 _POSITIVE_LABELS = {"entailment", "entails", "entailed", "relevant", "supports", "positive", "true", "yes"}
+_DEFAULT_POSITIONS = 512
+"""BERT's length, for a model whose config gives none."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,9 @@ class ModelFiles:
 
     @property
     def delta_file(self) -> Path | None:
-        """A change to add to the weights."""
-        return file if (file := self.folder / DELTA_FILE).exists() else None
+        """The file of a fine-tuning to add to the weights, if there is one."""
+        file = self.folder / DELTA_FILE
+        return file if file.exists() else None
 
     def read_json(self, name: str) -> dict[str, Any]:
         """One of the model's JSON files; empty where it has none of that name."""
@@ -39,12 +42,16 @@ class ModelFiles:
 
     @property
     def is_classifier(self) -> bool:
-        return any(name.endswith("ForSequenceClassification") for name in self.config.get("architectures") or ())
+        return self._has_architecture("ForSequenceClassification")
 
     @property
     def is_true_false(self) -> bool:
         """Whether it is a T5 that is asked for the word "true" or "false", as monoT5 is."""
-        return any(name.endswith("T5ForConditionalGeneration") for name in self.config.get("architectures") or ())
+        return self._has_architecture("T5ForConditionalGeneration")
+
+    def _has_architecture(self, suffix: str) -> bool:
+        architectures = self.config.get("architectures") or ()
+        return any(name.endswith(suffix) for name in architectures)
 
     @property
     def has_head(self) -> bool:
@@ -54,10 +61,13 @@ class ModelFiles:
     def labels(self) -> list[str]:
         """The head's outputs in order. A model without a head gets two when it is fine-tuned."""
         names = self.config.get("id2label") if self.is_classifier else None
-        return [names[key].lower() for key in sorted(names, key=int)] if names else ["label_0", "label_1"]
+        if not names:
+            return ["label_0", "label_1"]
+        return [names[key].lower() for key in sorted(names, key=int)]
 
     @property
     def positive_output(self) -> int:
+        """The index of the output that means entailment."""
         labels = self.labels
         named = [index for index, label in enumerate(labels) if label in _POSITIVE_LABELS]
         if len(named) == 1:
@@ -79,12 +89,13 @@ class ModelFiles:
         config = self.config
         # RoBERTa's family spends its first two positions on padding.
         reserved = 2 if re.search("roberta|camembert|mpnet", config.get("model_type", "")) else 0
-        positions = config.get("max_position_embeddings", 512 + reserved) - reserved
-        return int(min(positions, self.read_json("tokenizer_config.json").get("model_max_length", positions)))
+        positions = config.get("max_position_embeddings", _DEFAULT_POSITIONS + reserved) - reserved
+        tokenizer_limit = self.read_json("tokenizer_config.json").get("model_max_length", positions)
+        return int(min(positions, tokenizer_limit))
 
     def require_classifier(self) -> Self:
         """Fail now, on the driver, if this model cannot score pairs as it is."""
         if not self.has_head:
             raise ModelError(f"{self.name} has no classification head, so its scores would be random")
-        _ = self.positive_output
+        _ = self.positive_output  # This raises an error if no output is known to mean entailment.
         return self

@@ -21,7 +21,7 @@ class Network(torch.nn.Module, ABC):
 
     @abstractmethod
     def batches(self, inputs: Sequence[Tokens], token_budget: int) -> Iterator[list[int]]:
-        """Group the inputs' indices, such that no input's result depends on its companions."""
+        """Group the inputs' indices into batches, such that no input's result depends on the others in its batch."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -38,8 +38,8 @@ class Network(torch.nn.Module, ABC):
     def lower_precision(self, dtype: torch.dtype) -> None:
         self.to(dtype)
 
-    def tune_for_inference(self, sample: Sequence[Tokens]) -> None:
-        """Swap in quicker parts that cannot be trained or saved. With a `sample`, some may work in int8."""
+    def tune_for_inference(self, calibration: Sequence[Tokens]) -> None:
+        """Swap in faster layers, which cannot be trained or saved. With `calibration` inputs, some may use int8."""
 
     @property
     def device(self) -> torch.device:
@@ -63,4 +63,6 @@ class Network(torch.nn.Module, ABC):
 
 
 def _in_order(rows: list[torch.Tensor], batches: list[list[int]]) -> torch.Tensor:
-    return torch.cat(rows)[torch.tensor([index for batch in batches for index in batch]).argsort()]
+    """Join the batches' results, and put them back in the order of the inputs."""
+    indices = torch.tensor([index for batch in batches for index in batch])
+    return torch.cat(rows)[indices.argsort()]

@@ -28,14 +28,21 @@ _STORED_NAMES = {
     "types": "bert.embeddings.token_type_embeddings",
     "norm": "bert.embeddings.LayerNorm",
     "layers": "bert.encoder.layer",
-    "attention": "attention.self.{}",
-    "mix": "attention.output.dense",
-    "mix_norm": "attention.output.LayerNorm",
-    "widen": "intermediate.dense",
-    "narrow": "output.dense",
-    "narrow_norm": "output.LayerNorm",
+    "query_key_value": "attention.self.{}",
+    "attention_output": "attention.output.dense",
+    "attention_norm": "attention.output.LayerNorm",
+    "intermediate": "intermediate.dense",
+    "output": "output.dense",
+    "output_norm": "output.LayerNorm",
     "pooler": "bert.pooler.dense",
 }
+"""What transformers calls each part of this module's parameter names."""
+_HEAD_LAYERS = ("pooler", "classifier")
+
+# These are the defaults of transformers' BertConfig.
+_DEFAULT_DROPOUT = 0.1
+_DEFAULT_LAYER_NORM_EPSILON = 1e-12
+_NEW_WEIGHT_DEVIATION = 0.02
 
 
 class PackedBert(Network):
@@ -52,7 +59,8 @@ class PackedBert(Network):
 
     def __init__(self, checkpoint: ModelFiles, head: Head) -> None:
         super().__init__()
-        self.config = config = checkpoint.config
+        config = checkpoint.config
+        self.config = config
         self.head = head
         width = config["hidden_size"]
         # Sparse, or each batch would allocate a gradient for the whole vocabulary.
@@ -60,7 +68,7 @@ class PackedBert(Network):
         self.positions = _embedding(config["max_position_embeddings"], width)
         self.types = _embedding(config["type_vocab_size"], width)
         self.norm = _layer_norm(config)
-        self.dropout = Dropout(config.get("hidden_dropout_prob", 0.1))
+        self.dropout = Dropout(config.get("hidden_dropout_prob", _DEFAULT_DROPOUT))
         self.layers: Any = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
         if head == "classifier":
             self.pooler = nn.Linear(width, width)
@@ -71,7 +79,8 @@ class PackedBert(Network):
         layout = Layout([len(tokens.ids) for tokens in batch], self.device, self.norm.weight.dtype)
         states = self.words(layout.pack(tokens.ids for tokens in batch))
         states = states + self.types(layout.pack(tokens.types for tokens in batch))
-        states = self.dropout(self.norm(states + self.positions(layout.pack(map(np.arange, layout.lengths)))))
+        states = states + self.positions(layout.pack(np.arange(length) for length in layout.lengths))
+        states = self.dropout(self.norm(states))
         for layer in self.layers:
             # Only the first token's vector is read, so the last layer need not compute the others.
             states = layer(states, layout, first_only=self.head != "mean" and layer is self.layers[-1])
@@ -79,16 +88,19 @@ class PackedBert(Network):
             return layout.means(states)
         if self.head == "first":
             return states
-        return self.classifier(self.dropout(torch.tanh(self.pooler(states.to(self.pooler.weight.dtype)))))
+        pooled = torch.tanh(self.pooler(states.to(self.pooler.weight.dtype)))
+        return self.classifier(self.dropout(pooled))
 
     def batches(self, inputs: Sequence[Tokens], token_budget: int) -> Iterator[list[int]]:
         batch: list[int] = []
-        used, device = 0, self.device
+        used = 0
+        device = self.device
         for index, tokens in enumerate(inputs):
             size = slot_size(len(tokens.ids), device)
             if batch and used + size > token_budget:
                 yield batch
-                batch, used = [], 0
+                batch = []
+                used = 0
             batch.append(index)
             used += size
         yield batch
@@ -96,39 +108,48 @@ class PackedBert(Network):
     def lower_precision(self, dtype: torch.dtype) -> None:
         """The head works in fp64. In bf16 candidates would tie, and in fp32 the batch's size would break ties."""
         for name, part in self.named_children():
-            part.to(torch.float64 if name in ("pooler", "classifier") else dtype)
+            part.to(torch.float64 if name in _HEAD_LAYERS else dtype)
 
-    def tune_for_inference(self, sample: Sequence[Tokens]) -> None:
+    def tune_for_inference(self, calibration: Sequence[Tokens]) -> None:
         if self.device.type != "cpu" or not has_onednn():
             return
         if next(self.parameters()).dtype not in (torch.float32, best_dtype(self.device)):
             return  # oneDNN refuses a precision that the CPU only emulates.
-        # The last layer's own projections see too few tokens to gain, or to be measured.
-        normed = [layer.attention for layer in self.layers] + [layer.widen for layer in self.layers[:-1]]
-        seen: dict[nn.Module, Tensor] = {}
-        if sample:
-            hooks = [
-                each.register_forward_pre_hook(lambda part, given: seen.update({part: given[0]})) for each in normed
-            ]
-            with torch.no_grad():
-                self(sample)
-            for hook in hooks:
-                hook.remove()
+        int8_inputs = self._inputs_of_int8_projections(calibration) if calibration else {}
         for layer in self.layers:
-            for name, part in list(layer.named_children()):
-                if isinstance(part, Projection):
-                    setattr(layer, name, Int8Projection(part, seen[part]) if part in seen else OneDnnProjection(part))
+            for name, module in list(layer.named_children()):
+                if module in int8_inputs:
+                    setattr(layer, name, Int8Projection(module, int8_inputs[module]))
+                elif isinstance(module, Projection):
+                    setattr(layer, name, OneDnnProjection(module))
+
+    def _inputs_of_int8_projections(self, calibration: Sequence[Tokens]) -> dict[nn.Module, Tensor]:
+        """Run the calibration inputs, and record what reaches each projection that follows a layer norm."""
+        projections = [layer.query_key_value for layer in self.layers]
+        # The last layer's feed-forward block reads only first tokens: too few to gain from int8, or to calibrate it.
+        projections += [layer.intermediate for layer in self.layers[:-1]]
+        inputs: dict[nn.Module, Tensor] = {}
+
+        def record(projection: nn.Module, arguments: tuple[Tensor, ...]) -> None:
+            inputs[projection] = arguments[0]
+
+        hooks = [projection.register_forward_pre_hook(record) for projection in projections]
+        with torch.no_grad():
+            self(calibration)
+        for hook in hooks:
+            hook.remove()
+        return inputs
 
     @property
     def word_vectors(self) -> nn.Module:
         return self.words
 
     def stored_weights(self) -> dict[str, Tensor]:
-        return {
-            stored: part
-            for name, tensor in self.state_dict().items()
-            for stored, part in zip(_stored_names(name), tensor.chunk(len(_stored_names(name))), strict=True)
-        }
+        weights: dict[str, Tensor] = {}
+        for name, tensor in self.state_dict().items():
+            stored_names = _stored_names(name)
+            weights.update(zip(stored_names, tensor.chunk(len(stored_names)), strict=True))
+        return weights
 
     def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu().clone() for name, tensor in self.stored_weights().items()}
@@ -146,35 +167,48 @@ class PackedBert(Network):
             for name, tensor in load_file(checkpoint.folder / "model.safetensors").items()
         }
         weights = {}
-        for name, fresh in self.state_dict().items():
-            parts = [stored.get(each.removeprefix("bert."), torch.empty(0)) for each in _stored_names(name)]
-            if all(part.shape == (len(fresh) // len(parts), *fresh.shape[1:]) for part in parts):
-                weights[name] = (torch.cat(parts) if parts[1:] else parts[0]).float()
-            elif not checkpoint.is_classifier and name.startswith(("classifier", "pooler")):
-                weights[name] = fresh.normal_(std=0.02) if fresh.ndim == 2 else fresh.zero_()
+        for name, blank in self.state_dict().items():
+            stored_names = _stored_names(name)
+            parts = [stored.get(stored_name.removeprefix("bert."), torch.empty(0)) for stored_name in stored_names]
+            part_shape = (len(blank) // len(parts), *blank.shape[1:])
+            if all(part.shape == part_shape for part in parts):
+                joined = torch.cat(parts) if len(parts) > 1 else parts[0]
+                weights[name] = joined.float()
+            elif not checkpoint.is_classifier and name.startswith(_HEAD_LAYERS):
+                weights[name] = _initialised(blank)
             else:
-                raise ModelError(f"the weights of {checkpoint.name} do not fit its config, at {_stored_names(name)[0]}")
+                raise ModelError(f"the weights of {checkpoint.name} do not fit its config, at {stored_names[0]}")
         self.load_state_dict(weights, assign=True)
 
 
 class _Layer(nn.Module):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
-        width, inner = config["hidden_size"], config["intermediate_size"]
+        width = config["hidden_size"]
+        inner = config["intermediate_size"]
         self.heads = config["num_attention_heads"]
-        self.attention = Projection(width, 3 * width)
-        self.mix = Projection(width, width)
-        self.widen = Projection(width, inner, gelu=True)
-        self.narrow = Projection(inner, width)
-        self.mix_norm, self.narrow_norm = _layer_norm(config), _layer_norm(config)
-        self.dropout = Dropout(config.get("hidden_dropout_prob", 0.1))
+        self.query_key_value = Projection(width, 3 * width)
+        self.attention_output = Projection(width, width)
+        self.intermediate = Projection(width, inner, gelu=True)
+        self.output = Projection(inner, width)
+        self.attention_norm = _layer_norm(config)
+        self.output_norm = _layer_norm(config)
+        self.dropout = Dropout(config.get("hidden_dropout_prob", _DEFAULT_DROPOUT))
 
     def forward(self, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
-        attended = layout.attend(self.attention(states).unflatten(1, (3, self.heads, -1)), first_only).flatten(1)
+        projected = self.query_key_value(states).unflatten(1, (3, self.heads, -1))
+        attended = layout.attend(projected, first_only).flatten(1)
         if first_only:
             states = states[layout.offsets[:-1]]
-        states = self.mix_norm(states + self.dropout(self.mix(attended)))
-        return self.narrow_norm(states + self.dropout(self.narrow(self.widen(states))))
+        states = self.attention_norm(states + self.dropout(self.attention_output(attended)))
+        return self.output_norm(states + self.dropout(self.output(self.intermediate(states))))
+
+
+def _initialised(parameter: Tensor) -> Tensor:
+    """Fill a new head's parameter as BERT does: a matrix with small random weights, and a bias with zeros."""
+    if parameter.ndim == 2:
+        return parameter.normal_(std=_NEW_WEIGHT_DEVIATION)
+    return parameter.zero_()
 
 
 def _embedding(count: int, width: int, sparse: bool = False) -> nn.Embedding:
@@ -182,10 +216,12 @@ def _embedding(count: int, width: int, sparse: bool = False) -> nn.Embedding:
 
 
 def _layer_norm(config: dict[str, Any]) -> nn.LayerNorm:
-    return nn.LayerNorm(config["hidden_size"], eps=config.get("layer_norm_eps", 1e-12))
+    return nn.LayerNorm(config["hidden_size"], eps=config.get("layer_norm_eps", _DEFAULT_LAYER_NORM_EPSILON))
 
 
 def _stored_names(name: str) -> list[str]:
-    """transformers keeps the query's, the key's and the value's projections apart."""
+    """A parameter's names in transformers, which keeps the query's, the key's and the value's projections apart."""
     stored = ".".join(_STORED_NAMES.get(part, part) for part in name.split("."))
-    return list(map(stored.format, ("query", "key", "value"))) if "{}" in stored else [stored]
+    if "{}" in stored:
+        return [stored.format(role) for role in ("query", "key", "value")]
+    return [stored]

@@ -5,7 +5,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _HEADROOM = 1.25
-"""Over the widest range that the sample showed."""
+"""The int8 range is this many times the widest that calibration showed, for texts that go beyond it."""
+_MAX_LEVEL = 127
+_ZERO_POINT = 128
+"""Inputs are unsigned bytes, in which this level stands for zero."""
+_SMALLEST_RADIUS = 1e-6
+_SMALLEST_WEIGHT_STEP = 1e-12
+"""This and the smallest radius keep constant inputs and all-zero weights from dividing by zero."""
+_EXPECTED_TOKENS = 1_024
+"""The size of batch for which oneDNN lays the weights out."""
 
 
 class Projection(nn.Linear):
@@ -23,42 +31,65 @@ class OneDnnProjection(nn.Module):
 
     def __init__(self, plain: Projection) -> None:
         super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(plain.weight.detach(), 1_024)
-        self._bias, self._after = plain.bias.detach(), _after(plain)
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(plain.weight.detach(), _EXPECTED_TOKENS)
+        self._bias = plain.bias.detach()
+        self._activation = _fused_activation(plain)
 
     def forward(self, states: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._bias, *self._after)
+        return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._bias, *self._activation)
 
 
 class Int8Projection(nn.Module):
-    """For a layer norm's output, whose range hardly depends on the text. So the scales are fixed, from a `sample`, and
-    no score depends on its batch. Inputs and weights share them as in SmoothQuant (Xiao et al., 2023).
+    """A projection of a layer norm's output, whose range hardly depends on the text.
+
+    The scales can therefore be fixed from `calibration` inputs, so that no score depends on its batch. Inputs and
+    weights share the scales as in SmoothQuant (Xiao et al., 2023).
     """
 
-    def __init__(self, plain: Projection, sample: Tensor) -> None:
+    def __init__(self, plain: Projection, calibration: Tensor) -> None:
         super().__init__()
         # Sums in fp32 would differ with the number of threads, and the rounding would carry that into the scores.
-        sample, weight = sample.double(), plain.weight.detach().double()
-        lowest, highest = sample.aminmax(dim=0)
-        middle, reach = (highest + lowest) / 2, (highest - lowest) / 2
-        reach = reach.clamp(min=max(float(reach.median()), 1e-6))
-        step = (reach * reach.max()).sqrt() * _HEADROOM / 127
-        self._scale, self._shift = (1 / step).float(), (128.5 - middle / step).float()  # The half makes it round.
-        weight_step = (weight * step).abs().amax(1).clamp(min=1e-12) / 127
+        calibration = calibration.double()
+        weight = plain.weight.detach().double()
+
+        middle, step = _input_middle_and_step(calibration)
+        self._scale = (1 / step).float()
+        self._shift = (_ZERO_POINT + 0.5 - middle / step).float()  # The half makes the cast round, not truncate.
+
+        weight_step = (weight * step).abs().amax(1).clamp(min=_SMALLEST_WEIGHT_STEP) / _MAX_LEVEL
         levels = (weight * (step / weight_step[:, None])).round_()
-        # The bias takes up the rounding's error at the sample's mean.
-        mean = sample.mean(0)
-        bias = plain.bias.detach() + weight @ mean - levels @ ((mean - middle) / step) * weight_step
-        self._weight_step, self._bias = weight_step.float(), bias.float()
-        self._weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [1_024, len(step)])
-        self._zeros, self._after = torch.zeros(len(weight), dtype=torch.int64), _after(plain)
+        self._weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [_EXPECTED_TOKENS, len(step)])
+        self._weight_step = weight_step.float()
+        self._weight_zero_points = torch.zeros(len(weight), dtype=torch.int64)
+
+        # The bias cancels the error that rounding the weights makes at the mean input.
+        mean = calibration.mean(0)
+        exact_at_mean = plain.bias.detach() + weight @ mean
+        rounded_at_mean = levels @ ((mean - middle) / step) * weight_step
+        self._bias = (exact_at_mean - rounded_at_mean).float()
+        self._activation = _fused_activation(plain)
 
     def forward(self, states: Tensor) -> Tensor:
-        levels = states.to(torch.float32, copy=True).mul_(self._scale).add_(self._shift).clamp_(0, 255).to(torch.uint8)
-        weights = (self._weight, self._weight_step, self._zeros, self._bias)
-        return torch.ops.onednn.qlinear_pointwise(levels, 1.0, 128, *weights, 1.0, 0, states.dtype, *self._after)
+        scaled = states.to(torch.float32, copy=True).mul_(self._scale).add_(self._shift)
+        levels = scaled.clamp_(0, _ZERO_POINT + _MAX_LEVEL).to(torch.uint8)
+        # oneDNN takes the input and the output each with a scale and a zero point. Ours are already in the weights.
+        inputs = (levels, 1.0, _ZERO_POINT)
+        weights = (self._weight, self._weight_step, self._weight_zero_points, self._bias)
+        output = (1.0, 0, states.dtype)
+        return torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *output, *self._activation)
 
 
-def _after(plain: Projection) -> tuple[str, list[float], str]:
-    """What oneDNN applies to the product while it is still in registers."""
-    return ("gelu", [], "none") if plain.gelu else ("none", [], "")
+def _input_middle_and_step(calibration: Tensor) -> tuple[Tensor, Tensor]:
+    """For each input feature, the middle of its range and the step between its int8 levels."""
+    lowest, highest = calibration.aminmax(dim=0)
+    middle = (highest + lowest) / 2
+    radius = (highest - lowest) / 2
+    radius = radius.clamp(min=max(float(radius.median()), _SMALLEST_RADIUS))
+    return middle, (radius * radius.max()).sqrt() * _HEADROOM / _MAX_LEVEL
+
+
+def _fused_activation(plain: Projection) -> tuple[str, list[float], str]:
+    """The activation that oneDNN applies to the product while it is still in registers."""
+    if plain.gelu:
+        return ("gelu", [], "none")
+    return ("none", [], "")

@@ -12,12 +12,17 @@ from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.settings import Settings
 from entail_core.storage.digest import digest
 
-HISTORY_FILE = "training.log"
-"""JSON, under a name that keeps its times out of the checkpoint's digest."""
+TRAINING_LOG_FILE = "training.log"
+"""It holds JSON. Its name does not say so, which keeps the times in it out of the checkpoint's digest."""
+_PAIRS_PER_POSITIVE = 4
+"""Positives take at most one in this many places of a capped sample, which leaves room for negatives."""
 
 
 class Tuning(Settings):
-    """The papers give no values, so the first three are those of BERT's own script. A method may have its own."""
+    """The settings of a fine-tuning. A method may have defaults of its own.
+
+    The papers give no values, so the first three defaults are those of BERT's own script.
+    """
 
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 2e-5
@@ -30,20 +35,21 @@ class Tuning(Settings):
 
     def sample(self, labels: Sequence[bool]) -> tuple[list[int], float]:
         """The indices to train on, and by how much sampling raised the log-odds of a positive."""
-        positives, negatives = np.flatnonzero(labels), np.flatnonzero(np.logical_not(labels))
-        cap = self.max_pairs or 4 * len(labels)
-        positive_count = min(len(positives), math.ceil(cap / 4))
+        positives = np.flatnonzero(labels)
+        negatives = np.flatnonzero(np.logical_not(labels))
+        cap = self.max_pairs or _PAIRS_PER_POSITIVE * len(labels)  # The latter is too high to leave anything out.
+        positive_count = min(len(positives), math.ceil(cap / _PAIRS_PER_POSITIVE))
         negative_count = min(len(negatives), self.negatives * positive_count, max(cap - positive_count, 1))
         generator = np.random.default_rng(self.seed)
-        chosen = [
-            *generator.permutation(positives)[:positive_count],
-            *generator.permutation(negatives)[:negative_count],
-        ]
-        if not (positive_count and negative_count):
-            return sorted(map(int, chosen)), 0.0
-        return sorted(map(int, chosen)), math.log(positive_count / len(positives) * len(negatives) / negative_count)
+        chosen_positives = generator.permutation(positives)[:positive_count]
+        chosen_negatives = generator.permutation(negatives)[:negative_count]
+        chosen = sorted(map(int, [*chosen_positives, *chosen_negatives]))
+        if positive_count == 0 or negative_count == 0:
+            return chosen, 0.0
+        return chosen, math.log(positive_count / len(positives) * len(negatives) / negative_count)
 
 
+# The names of the next two classes and of their fields are part of `FineTuneSpec.fingerprint`.
 class Example(NamedTuple):
     fragment: str
     text: str
@@ -52,28 +58,32 @@ class Example(NamedTuple):
 
 class Sample(NamedTuple):
     lists: Sequence[Sequence[Example]] = ()
-    """Examples that are taught together: a case's candidates, or one pair."""
+    """A list holds examples that are trained on together: a case's candidates, or a single pair."""
     log_odds_raised: float = 0.0
-    """By sampling. It is added inside the loss, so that the model learns probabilities for unsampled data."""
+    """How much sampling raised the log-odds of a positive. The loss adds it to the model's output, so that the model
+    learns the probabilities of unsampled data."""
 
     @property
     def examples(self) -> list[Example]:
-        return [example for own in self.lists for example in own]
+        return [example for examples in self.lists for example in examples]
 
 
 @dataclass(frozen=True)
 class FineTuneSpec:
+    """Everything that decides the result of one fine-tuning."""
+
     checkpoint: Checkpoint
     tuning: Tuning
-    taught: Sample
-    held_out: Sample
+    training: Sample
+    development: Sample
+    """Examples that are not trained on. Their loss is logged to show the progress."""
     max_tokens: int = 512
     truncates: bool = False
-    """Whether a pair that is too long loses its end, or is taught by its best window."""
+    """Whether a pair that is too long loses its end, or is represented by its best window."""
     listwise: bool = False
-    """Whether a list's examples compete under a softmax. Such a lesson has no dropout, and keeps the word vectors."""
+    """Whether a list's examples compete under a softmax. If so, dropout is off and the word vectors are frozen."""
 
     @property
     def fingerprint(self) -> str:
         settings = (self.tuning.model_dump_json(), self.max_tokens, self.truncates, self.listwise)
-        return digest(self.checkpoint.digest, *settings, self.taught, self.held_out)
+        return digest(self.checkpoint.digest, *settings, self.training, self.development)

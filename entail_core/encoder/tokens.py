@@ -1,4 +1,4 @@
-"""Texts to token sequences that fit the model."""
+"""Turn texts into token sequences that fit the model."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,9 @@ from entail_core.encoder.model_files import ModelFiles
 from entail_core.errors import ModelError
 
 _WINDOW_OVERLAP = 64
+"""The tokens that neighbouring windows share, so that a phrase that one window cuts is whole in the next."""
+_MIN_PARAGRAPH_SHARE = 1 / 8
+"""A fragment that would leave the paragraph less than this share of an input is cut into pieces."""
 
 
 class Tokens(NamedTuple):
@@ -18,6 +21,18 @@ class Tokens(NamedTuple):
 
     ids: list[int]
     types: list[int]
+
+
+class _Segment(NamedTuple):
+    """A part of an input's template: either the place of a text, or some fixed tokens."""
+
+    text_index: int | None
+    """Which text goes here, or None for the fixed tokens."""
+    type_id: int
+    fixed_ids: list[int]
+
+
+_Template = list[_Segment]
 
 
 class PairTokenizer:
@@ -31,12 +46,9 @@ class PairTokenizer:
         self._single_template = self._template("a")
         self._name = checkpoint.name
         if checkpoint.is_true_false:
-            # The prompt of monoT5 (Nogueira et al., 2020).
-            query, document, question = self.encode(["Query:", "Document:", "Relevant:"]).values()
-            text, end = self._single_template
-            self._pair_template = [(None, 0, query), text, (None, 0, document), (1, 0, []), (None, 0, question), end]
+            self._pair_template = self._monot5_template()
 
-    def verdict_ids(self) -> list[int]:
+    def false_and_true_ids(self) -> list[int]:
         """The tokens for "false" and "true"."""
         words = list(self.encode(["false", "true"]).values())
         if any(len(ids) != 1 for ids in words):
@@ -50,7 +62,8 @@ class PairTokenizer:
 
     def single(self, text: list[int], max_tokens: int) -> Tokens:
         """One text alone, cut to fit."""
-        return _fill(self._single_template, [text[: self._room(max_tokens, self._single_template)]])
+        room = self._room(max_tokens, self._single_template)
+        return _fill(self._single_template, [text[:room]])
 
     def truncated(self, fragment: list[int], paragraph: list[int], max_tokens: int) -> Tokens:
         """BERT's own way to fit a pair: the longer text loses its end."""
@@ -59,54 +72,71 @@ class PairTokenizer:
         return self._pair(fragment, paragraph[: room - len(fragment)])
 
     def windowed(self, fragment: list[int], paragraph: list[int], max_tokens: int) -> list[list[Tokens]]:
-        """Every part of a pair: for each piece of the fragment, overlapping windows of the paragraph.
+        """Inputs that cover the whole pair: for each piece of the fragment, overlapping windows of the paragraph.
 
-        The fragment is one piece unless it would leave the paragraph under an eighth of the room.
+        Only a very long fragment has more than one piece.
         """
         room = self._room(max_tokens, self._pair_template)
-        fits = len(fragment) + min(len(paragraph), room // 8) <= room
-        pieces = [fragment] if fits else _windows(fragment, room // 2)
+        paragraph_room = min(len(paragraph), int(room * _MIN_PARAGRAPH_SHARE))
+        fragment_fits = len(fragment) + paragraph_room <= room
+        pieces = [fragment] if fragment_fits else _windows(fragment, room // 2)
         return [[self._pair(piece, window) for window in _windows(paragraph, room - len(piece))] for piece in pieces]
 
     def best_window(self, fragment: list[int], paragraph: list[int], max_tokens: int) -> Tokens:
         """For training: the one window that holds most of the fragment's tokens."""
         windows = self.windowed(fragment, paragraph, max_tokens)[0]
-        return windows[0] if len(windows) == 1 else max(windows, key=lambda window: _repeated(window.ids, fragment))
+        if len(windows) == 1:
+            return windows[0]
+        return max(windows, key=lambda window: _shared_token_count(window, fragment))
 
     def _pair(self, fragment: list[int], paragraph: list[int]) -> Tokens:
-        return _fill(self._pair_template, [paragraph, fragment] if self._paragraph_first else [fragment, paragraph])
+        texts = [paragraph, fragment] if self._paragraph_first else [fragment, paragraph]
+        return _fill(self._pair_template, texts)
 
-    def _room(self, max_tokens: int, template: "_Template") -> int:
-        return min(max_tokens, self.max_tokens) - sum(len(special) for slot, _, special in template if slot is None)
+    def _room(self, max_tokens: int, template: _Template) -> int:
+        """How many tokens the template leaves for text."""
+        return min(max_tokens, self.max_tokens) - sum(len(segment.fixed_ids) for segment in template)
 
-    def _template(self, first: str, second: str | None = None) -> "_Template":
+    def _template(self, first: str, second: str | None = None) -> _Template:
+        """Learn where the model's special tokens go, by encoding an example."""
         example = self._tokenizer.encode(first, second)
         tokens = zip(example.sequence_ids, example.type_ids, example.ids, strict=True)
-        return [(slot, kind, [t[2] for t in run]) for (slot, kind), run in groupby(tokens, key=lambda t: t[:2])]
+        template = []
+        for (text_index, type_id), run in groupby(tokens, key=lambda token: token[:2]):
+            fixed_ids = [token_id for _, _, token_id in run] if text_index is None else []
+            template.append(_Segment(text_index, type_id, fixed_ids))
+        return template
 
-
-_Template = list[tuple[int | None, int, list[int]]]
-"""Runs of tokens: the text that goes there (None for special tokens), the type id, and the special tokens."""
+    def _monot5_template(self) -> _Template:
+        """The prompt of monoT5 (Nogueira et al., 2020)."""
+        prompt_ids = self.encode(["Query:", "Document:", "Relevant:"]).values()
+        query, document, relevant = (_Segment(None, 0, ids) for ids in prompt_ids)
+        first_text, end = self._single_template
+        second_text = _Segment(1, 0, [])
+        return [query, first_text, document, second_text, relevant, end]
 
 
 def _fill(template: _Template, texts: Sequence[list[int]]) -> Tokens:
     tokens = Tokens([], [])
-    for slot, kind, special in template:
-        run = special if slot is None else texts[slot]
-        tokens.ids.extend(run)
-        tokens.types.extend([kind] * len(run))
+    for text_index, type_id, fixed_ids in template:
+        ids = fixed_ids if text_index is None else texts[text_index]
+        tokens.ids.extend(ids)
+        tokens.types.extend([type_id] * len(ids))
     return tokens
 
 
-def _repeated(ids: list[int], fragment: list[int]) -> int:
-    return len((Counter(ids) - Counter(fragment)).keys() & set(fragment))
+def _shared_token_count(window: Tokens, fragment: list[int]) -> int:
+    """How many of the fragment's distinct tokens also occur in the rest of the input."""
+    outside_the_fragment = Counter(window.ids) - Counter(fragment)
+    return len(outside_the_fragment.keys() & set(fragment))
 
 
 def _windows(ids: list[int], size: int) -> list[list[int]]:
     if len(ids) <= size:
         return [ids]
-    last = len(ids) - size
-    starts = [*range(0, last, size - min(_WINDOW_OVERLAP, size // 2)), last]
+    last_start = len(ids) - size
+    stride = size - min(_WINDOW_OVERLAP, size // 2)
+    starts = [*range(0, last_start, stride), last_start]
     return [ids[start : start + size] for start in starts]
 
 

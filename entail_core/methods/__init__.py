@@ -1,1 +1,1 @@
-"""One short file a system. A method is fitted to labelled cases and gives a model."""
+"""Each system has a file of its own. A method is fitted to labelled cases and gives a model."""

@@ -22,7 +22,7 @@ SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 @dataclass(frozen=True)
 class Recipe(ABC):
-    """How labelled cases become a lesson for an encoder."""
+    """How to turn labelled cases into the training examples of an encoder."""
 
     checkpoint: Checkpoint
     tuning: Tuning
@@ -30,10 +30,10 @@ class Recipe(ABC):
     @property
     @abstractmethod
     def description(self) -> dict[str, object]:
-        """For the record of a run. Its `unit` is what a pair holds."""
+        """What a run's record says about this recipe. Its `unit` names the kind of text that a pair holds."""
 
     @abstractmethod
-    def lesson(self, training: "Training") -> FineTuneSpec: ...
+    def fine_tune_spec(self, training: "Training") -> FineTuneSpec: ...
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,18 @@ class Training:
     """All that a method may learn from."""
 
     core: Sequence[CaseFeatures]
+    """The training cases other than the development ones."""
     development: Sequence[CaseFeatures] = ()
-    """Cases that no encoder or SVM is taught, so that thresholds and grid searches can be judged on them."""
+    """Cases that no encoder or SVM is trained on, so that thresholds and grid searches can be judged on them."""
     encoders: Mapping[Recipe, Checkpoint] = field(default_factory=dict)
-    """What each of the method's recipes gave."""
+    """The fine-tuned encoder for each of the method's recipes."""
 
     @property
     def cases(self) -> list[Case]:
-        return [sheet.case for sheet in (*self.core, *self.development)]
+        return [features.case for features in (*self.core, *self.development)]
 
     def pairs(self, signals: Sequence[Signal]) -> list[CaseColumns]:
-        """Signals for all the cases."""
+        """The signals' columns for all the cases, the core ones first."""
         return _computed(signals, [*self.core, *self.development])
 
     def core_pairs(self, signals: Sequence[Signal]) -> list[CaseColumns]:
@@ -78,7 +79,7 @@ class Method(Settings):
         return self.encoder
 
     def fixed_signals(self) -> Sequence[Signal]:
-        """Those that need no fitting. A campaign computes them once, for all its methods and folds."""
+        """The signals that need no fitting. A campaign computes them once, for all its methods and folds."""
         return ()
 
     def recipes(self) -> Sequence[Recipe]:
@@ -87,6 +88,7 @@ class Method(Settings):
 
     @property
     def needs_development(self) -> bool:
+        """Whether the method cannot be fitted without development cases."""
         return False
 
     @property
@@ -121,14 +123,19 @@ class PaperMethod(Method):
         return self.fitted and bool(self.recipes())
 
     def bare_threshold(self, training: Training, signals: Sequence[Signal], column: str) -> Threshold:
+        """The rule that selects every paragraph whose `column` passes the threshold, however many or few they are."""
         if not self.fitted:
             return Threshold(threshold=self.fixed_threshold)
         pairs = training.development_pairs(signals) if self.needs_development else training.pairs(signals)
-        return Threshold.for_best_f1([each.columns[column] for each in pairs], [each.case.labels for each in pairs])
+        scores = [columns[column] for _, columns in pairs]
+        labels = [case.labels for case, _ in pairs]
+        return Threshold.for_best_f1(scores, labels)
 
 
-def _computed(signals: Sequence[Signal], sheets: Sequence[CaseFeatures]) -> list[CaseColumns]:
+def _computed(signals: Sequence[Signal], cases: Sequence[CaseFeatures]) -> list[CaseColumns]:
     steps = chain(signals)
-    for batch in in_batches(sorted(sheets, key=lambda sheet: sheet.case.decision_digest)):
+    # The work is done decision by decision, so that the signals' caches help. The last line only gathers the results.
+    by_decision = sorted(cases, key=lambda features: features.case.decision_digest)
+    for batch in in_batches(by_decision):
         compute(steps, batch)
-    return compute(steps, sheets)
+    return compute(steps, cases)

@@ -7,6 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
+from entail_core.cases import Case
+from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.spec import Example, FineTuneSpec, Sample, Tuning
 from entail_core.methods.base import Method, Recipe, Training
 from entail_core.methods.model import Model
@@ -23,12 +25,24 @@ from entail_core.signals.profile import Profile
 from entail_core.signals.ranker import Ranker
 from entail_core.signals.registry import signal_class
 from entail_core.signals.shortlist import Shortlist, passage
-from entail_core.signals.support import Support, right_and_wrong
+from entail_core.signals.support import Support, support_training_cases
 
 CHEAP_SIGNALS = (Profile(), Overlap(), Bm25(), Context())
-_USUAL_DEPTH, _USUAL_MARGIN = 8, 3.0
-_SUPPORT_CASES = 1_200
-_HELD_OUT_CASES = 48
+
+_DEFAULT_DEPTH = 8
+_DEFAULT_MARGIN = 3.0
+"""In logits. A candidate this far behind has about a twentieth of the best one's share."""
+_MAX_SUPPORT_CASES = 1_200
+"""Bounds the time that `Support` takes to fit, as each case is scored again with wrong decisions."""
+_MAX_DEVELOPMENT_LISTS = 48
+"""A small sample is enough to show the trend of the loss."""
+
+_EXTRA_CANDIDATES = 4
+"""Training looks this much further down the ranking than it must, so that there are negatives to choose among."""
+_MAX_POSITIVES = 3
+"""Keeps the list short for a case that has many answers."""
+_SAMPLING_TEMPERATURE = 0.7
+"""Negatives are drawn from the ranker's softmax at this temperature. Under 1, it favours the hardest ones."""
 
 
 class Cascade(Method):
@@ -38,9 +52,11 @@ class Cascade(Method):
     depth: PositiveInt | None = None
     """How many candidates the encoder reads. Unless it is given, only those in doubt are read."""
     margin: NonNegativeFloat | None = None
+    """The encoder reads only the candidates within this many logits of the ranker's best."""
     words: PositiveInt = 70
+    """The length of the passage that the encoder reads in each candidate."""
     frozen: bool = False
-    """Whether the encoder is used as it is."""
+    """Whether the encoder is used as it is, without fine-tuning."""
     history: bool = True
     lexicon: bool = True
     signals: str = Field("", exclude_if=lambda kinds: not kinds)
@@ -57,41 +73,66 @@ class Cascade(Method):
         return (*CHEAP_SIGNALS, *self._further_signals)
 
     def recipes(self) -> Sequence[Recipe]:
-        return () if self.frozen else (HardNegatives(self.checkpoint, self.tuning, self._depth, self.words),)
+        if self.frozen:
+            return ()
+        return (HardNegatives(self.checkpoint, self.tuning, self._depth, self.words),)
 
     @property
     def uses_development(self) -> bool:
         return not self.frozen
 
     def fit(self, training: Training) -> Model:
-        learned = [
-            kind.fit(training.cases) for kind, used in ((Lexicon, self.lexicon), (History, self.history)) if used
-        ]
-        inputs = (*self.fixed_signals(), *learned)
-        further = [name for signal in self._further_signals for name in signal.gives if not name.startswith("_")]
-        ranking = (*inputs, Ranker.fit(training.pairs(inputs), further))
-        judging = (*ranking, _fit_support(training, ranking))
-        margin = _USUAL_MARGIN if self.margin is None and self.depth is None else self.margin
-        checkpoint = next((training.encoders[recipe] for recipe in self.recipes()), self.checkpoint)
-        reading = (
-            *judging,
-            Shortlist(depth=self._depth, margin=margin, words=self.words),
-            CrossEncoder(checkpoint=checkpoint, shortlisted=True),
+        ranking = self._fit_ranking(training)
+        without_encoder = (*ranking, _fit_support(training, ranking))
+        with_encoder = (
+            *without_encoder,
+            Shortlist(depth=self._depth, margin=self._margin, words=self.words),
+            CrossEncoder(checkpoint=self._final_encoder(training), shortlisted=True),
         )
-        # An encoder is too sure of the cases that it was taught, so it is weighed on the others alone.
-        read = training.pairs(reading) if self.frozen else training.development_pairs(reading)
-        everything = read if self.frozen else read + training.core_pairs(judging)
+        if self.frozen:
+            read = training.pairs(with_encoder)
+            everything = read
+        else:
+            # An encoder is too sure of the cases that it was trained on, so it reads only the development cases.
+            read = training.development_pairs(with_encoder)
+            everything = read + training.core_pairs(without_encoder)
         fusion = Fusion.fit(read, everything)
-        rule = Threshold.for_expected_f1([fusion.compute_case(*pairs)["probability"] for pairs in everything])
-        return Model.of(self.name, (*reading, fusion), "probability", rule)
+        probabilities = [fusion.compute_case(case, columns)["probability"] for case, columns in everything]
+        return Model.of(self.name, (*with_encoder, fusion), "probability", Threshold.for_expected_f1(probabilities))
+
+    def _fit_ranking(self, training: Training) -> list[Signal]:
+        """The ranker's input signals, and then the ranker."""
+        inputs = list(self.fixed_signals())
+        if self.lexicon:
+            inputs.append(Lexicon.fit(training.cases))
+        if self.history:
+            inputs.append(History.fit(training.cases))
+        further_columns = [
+            name for signal in self._further_signals for name in signal.gives if not name.startswith("_")
+        ]
+        return [*inputs, Ranker.fit(training.pairs(inputs), further_columns)]
+
+    def _final_encoder(self, training: Training) -> Checkpoint:
+        if self.frozen:
+            return self.checkpoint
+        (recipe,) = self.recipes()
+        return training.encoders[recipe]
 
     @property
     def _further_signals(self) -> list[Signal]:
-        return [signal_class(kind.strip()).model_validate({}) for kind in self.signals.split("+") if kind.strip()]
+        kinds = [kind.strip() for kind in self.signals.split("+")]
+        return [signal_class(kind).model_validate({}) for kind in kinds if kind]
 
     @property
     def _depth(self) -> int:
-        return self.depth or _USUAL_DEPTH
+        return self.depth or _DEFAULT_DEPTH
+
+    @property
+    def _margin(self) -> float | None:
+        """A depth that is given alone means that every candidate down to it is read."""
+        if self.margin is None and self.depth is None:
+            return _DEFAULT_MARGIN
+        return self.margin
 
 
 @dataclass(frozen=True)
@@ -105,35 +146,49 @@ class HardNegatives(Recipe):
     def description(self) -> dict[str, object]:
         return {"unit": "passage"}
 
-    def lesson(self, training: Training) -> FineTuneSpec:
+    def fine_tune_spec(self, training: Training) -> FineTuneSpec:
         signals = (*CHEAP_SIGNALS, Ranker.fit(training.core_pairs(CHEAP_SIGNALS)))
-        most = self.tuning.max_pairs and max(1, self.tuning.max_pairs // (self.tuning.negatives + 1))
-        taught = self._sample(training.core_pairs(signals), most)
-        held_out = self._sample(training.development_pairs(signals), _HELD_OUT_CASES)
-        return FineTuneSpec(self.checkpoint, self.tuning, taught, held_out, listwise=True)
+        max_lists = None
+        if self.tuning.max_pairs is not None:
+            pairs_per_list = self.tuning.negatives + 1
+            max_lists = max(1, self.tuning.max_pairs // pairs_per_list)
+        return FineTuneSpec(
+            self.checkpoint,
+            self.tuning,
+            training=self._sample(training.core_pairs(signals), max_lists),
+            development=self._sample(training.development_pairs(signals), _MAX_DEVELOPMENT_LISTS),
+            listwise=True,
+        )
 
-    def _sample(self, cases: Sequence[CaseColumns], most: int | None) -> Sample:
+    def _sample(self, cases: Sequence[CaseColumns], max_lists: int | None) -> Sample:
         generator = np.random.default_rng(self.tuning.seed)
-        chosen = [
-            (case, indices)
-            for case, columns in cases
-            if (indices := self._choose(case.labels, columns["ranker"], generator))
-        ]
-        kept = [chosen[index] for index in generator.permutation(len(chosen))[:most]]
-        lists = []
-        for case, indices in sorted(kept, key=lambda item: (item[0].decision_digest, item[0].fragment)):
-            texts = [case.paragraphs[index][slice(*passage(case, index, self.words))] for index in indices]
-            lists.append([Example(case.fragment, t, case.labels[i]) for i, t in zip(indices, texts, strict=True)])
-        return Sample(lists)
+        usable = []
+        for case, columns in cases:
+            if indices := self._choose_paragraphs(case.labels, columns["ranker"], generator):
+                usable.append((case, indices))
+        kept = [usable[index] for index in generator.permutation(len(usable))[:max_lists]]
+        kept.sort(key=lambda item: (item[0].decision_digest, item[0].fragment))
+        return Sample([[self._example(case, index) for index in indices] for case, indices in kept])
 
-    def _choose(self, labels: list[bool], ranker: np.ndarray, generator: np.random.Generator) -> list[int]:
-        """Nothing for a case whose answers the ranker misses: its label is too often wrong."""
-        best = np.argsort(-ranker, kind="stable")[: max(self.depth, self.tuning.negatives) + 4].tolist()
-        right, wrong = [i for i in best if labels[i]], [i for i in best if not labels[i]]
-        wrong.sort(key=lambda index: -ranker[index] - 0.7 * generator.gumbel())
-        return right[:3] + wrong[: self.tuning.negatives] if right and wrong else []
+    def _choose_paragraphs(self, labels: list[bool], ranker: np.ndarray, generator: np.random.Generator) -> list[int]:
+        """The indices of a case's list. It is empty if the ranker misses the answers, which are often wrong then."""
+        candidate_count = max(self.depth, self.tuning.negatives) + _EXTRA_CANDIDATES
+        candidates = np.argsort(-ranker, kind="stable")[:candidate_count].tolist()
+        positives = [index for index in candidates if labels[index]]
+        negatives = [index for index in candidates if not labels[index]]
+        # To sort by score plus Gumbel noise is to sample from the softmax without replacement.
+        negatives.sort(key=lambda index: -ranker[index] - _SAMPLING_TEMPERATURE * generator.gumbel())
+        if not positives or not negatives:
+            return []
+        return positives[:_MAX_POSITIVES] + negatives[: self.tuning.negatives]
+
+    def _example(self, case: Case, index: int) -> Example:
+        start, end = passage(case, index, self.words)
+        return Example(case.fragment, case.paragraphs[index][start:end], case.labels[index])
 
 
 def _fit_support(training: Training, ranking: Sequence[Signal]) -> Support:
-    cases = sorted(training.cases, key=lambda case: case.text_digest)[:_SUPPORT_CASES]
-    return Support.fit(Training(list(map(CaseFeatures, right_and_wrong(cases)))).pairs(ranking))
+    # Sorting by digest gives an arbitrary sample that does not depend on the cases' order.
+    sample = sorted(training.cases, key=lambda case: case.text_digest)[:_MAX_SUPPORT_CASES]
+    features = [CaseFeatures(case) for case in support_training_cases(sample)]
+    return Support.fit(Training(features).pairs(ranking))

@@ -1,4 +1,4 @@
-"""A model computes signals and selects. Its folder holds JSON and safetensors, and never code."""
+"""A model computes signals and selects the answers. Its folder holds JSON and safetensors, and never code."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -56,10 +56,12 @@ class Model(Settings):
 
     @property
     def encoder_folders(self) -> list[Location | None]:
+        """Each encoder's folder, or None for one that is on the hub."""
         return [signal.checkpoint.location for signal in self.signals if hasattr(signal, "checkpoint")]
 
     @property
     def is_calibrated(self) -> bool:
+        """Whether the scores are probabilities that were fitted to labelled cases."""
         return any(signal.is_calibrated and self.score_column in signal.gives for signal in self.signals)
 
     def with_rule(self, **choices: float) -> "Model":
@@ -86,10 +88,10 @@ class Model(Settings):
         """The signals that are stored beside the score."""
         return [name for signal in reversed(self.signals) for name in signal.gives if not name.startswith("_")]
 
-    def decide(self, sheets: Sequence[CaseFeatures]) -> list[Scored]:
-        """The per-case reduce: compute what the sheets still lack, rank, and select."""
+    def decide(self, batch: Sequence[CaseFeatures]) -> list[Scored]:
+        """Compute the signals that the cases still lack, then rank each case's paragraphs and select its answers."""
         decided = []
-        for case, columns in compute(self.steps, sheets):
+        for case, columns in compute(self.steps, batch):
             scores = columns[self.score_column].astype(float)
             if not np.isfinite(scores).all():
                 raise ModelError(f"{self.method} gave case {case.case_id} a score that is NaN or infinite")
@@ -101,25 +103,35 @@ class Model(Settings):
         location = Location.of(folder)
         require_room_for_model(location, overwrite)
         file = location / MODEL_FILE
-        before = STORED_NAME.findall(file.read().decode(errors="replace")) if file.exists() else []
+        old_text = file.read().decode(errors="replace") if file.exists() else ""
+        # Dumping also writes the arrays and encoders. model.json comes last, so the folder is always a whole model.
         content = self.model_dump(mode="json", context=ModelFolder(location, copy_hub_models))
         text = json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n"
-        file.write(text.encode())  # After the files that it names, so that the folder is always a whole model.
-        for name in set(before) - set(STORED_NAME.findall(text)):
-            (location / name).delete_folder() if name.startswith("encoder") else (location / name).delete_file()
+        file.write(text.encode())
+        _delete_replaced_files(location, old_text, text)
 
     @classmethod
     def load(cls, folder: PathLike | Location) -> "Model":
         location = Location.of(folder)
         try:
             content = dict(json.loads((location / MODEL_FILE).read()))
-            if (version := content.pop("format_version", 0)) > FORMAT_VERSION:
+            version = content.pop("format_version", 0)
+            if version > FORMAT_VERSION:
                 raise ModelError(f"{location} has format version {version}: upgrade entail to read it")
             return cls.model_validate(content, context=ModelFolder(location))
         except ValidationError as error:
             raise ModelError(f"{location / MODEL_FILE} is damaged: {first_problem(error)}") from error
         except (OSError, TypeError, ValueError) as error:
             raise ModelError(f"cannot read {location / MODEL_FILE}: {first_line(error)}") from error
+
+
+def _delete_replaced_files(folder: Location, old_text: str, new_text: str) -> None:
+    """Delete the arrays and encoders that the old model.json named and the new one does not."""
+    for name in set(STORED_NAME.findall(old_text)) - set(STORED_NAME.findall(new_text)):
+        if name.startswith("encoder"):
+            (folder / name).delete_folder()
+        else:
+            (folder / name).delete_file()
 
 
 def require_room_for_model(location: Location, overwrite: bool) -> None:

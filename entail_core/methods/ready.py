@@ -17,6 +17,7 @@ from entail_core.storage.digest import digest
 from entail_core.storage.location import Location, PathLike
 
 RERANKER_DEPTH = 20
+"""How many of a case's candidates are read by a reranker that the user brings."""
 
 
 def load_model(name: PathLike = "default", *, depth: int | None = None) -> Model:
@@ -29,7 +30,10 @@ def load_model(name: PathLike = "default", *, depth: int | None = None) -> Model
         return model
     if depth < 1 or not any(isinstance(signal, Shortlist) for signal in model.signals):
         raise ModelError(f"{model.method} has no shortlist that could be {depth} deep")
-    signals = [Shortlist(depth=depth, words=s.words) if isinstance(s, Shortlist) else s for s in model.signals]
+    signals = list(model.signals)
+    for index, signal in enumerate(signals):
+        if isinstance(signal, Shortlist):
+            signals[index] = Shortlist(depth=depth, words=signal.words)
     return Model.of(model.method, signals, model.score_column, model.rule)
 
 
@@ -54,15 +58,22 @@ def _load(name: PathLike) -> Model:
 
 
 def model_identity(name: PathLike) -> str:
-    """Changes when the model does, but costs no download and reads no weights."""
+    """A digest that changes when the model does, but costs no download and reads no weights."""
+    if name == "bm25":
+        return digest(name)
     location = Location.of(SHIPPED if name == "default" else name)
+    if (location / MODEL_FILE).exists():
+        return digest((location / MODEL_FILE).read())
+    if location.is_folder():
+        return digest(sorted(location.children()))
+    return digest(name)
     if name != "bm25" and (location / MODEL_FILE).exists():
         return digest((location / MODEL_FILE).read())
     return digest(sorted(location.children()) if name != "bm25" and location.is_folder() else name)
 
 
 def _reranker(checkpoint: Checkpoint) -> Model:
-    """Someone else's cross-encoder has the last word on the shipped ranker's best candidates."""
+    """A model in which the given cross-encoder alone orders the shipped ranker's best candidates."""
     shipped = json.loads((SHIPPED / MODEL_FILE).read_bytes())["signals"]
     signals = (
         *CHEAP_SIGNALS,

@@ -45,26 +45,41 @@ def method_class(spec: str) -> type[Method]:
 
 def make_method(spec: str, encoder: PathLike | None = None, tuning: Tuning | None = None) -> Method:
     """`spec` is a name with any options after a colon: `ua`, `ua:fitted`, `ua:threshold=0.25,min_bert=0.6`."""
-    kind = method_class(spec)
-    options = [option.strip().partition("=") for option in spec.partition(":")[2].split(",") if option.strip()]
-    known = [name for name in kind.model_fields if name not in Method.model_fields]
-    if unknown := [name for name, _, _ in options if name not in known]:
+    method_type = method_class(spec)
+    options = _parse_options(spec)
+    known = [name for name in method_type.model_fields if name not in Method.model_fields]
+    if unknown := [name for name in options if name not in known]:
         raise SettingError(f"{spec} has no option {unknown[0]!r}; it has {', '.join(known) or 'none'}")
-    checkpoint = kind.default_encoder and find_encoder(encoder or kind.default_encoder)
-    given = {name: value if equals else "true" for name, equals, value in options}
-    tuning = kind.default_tuning.model_copy(update=tuning.model_dump(exclude_unset=True) if tuning else {})
+    checkpoint = None
+    if method_type.default_encoder:
+        checkpoint = find_encoder(encoder or method_type.default_encoder)
+    given_tuning = tuning.model_dump(exclude_unset=True) if tuning else {}
+    full_tuning = method_type.default_tuning.model_copy(update=given_tuning)
     try:
-        return kind.model_validate({"name": spec, "encoder": checkpoint, "tuning": tuning, **given})
+        return method_type.model_validate({"name": spec, "encoder": checkpoint, "tuning": full_tuning, **options})
     except ValidationError as error:
         raise SettingError(f"{spec}: {first_problem(error)}") from error
 
 
 def make_campaign(specs: Sequence[str], encoders: Sequence[PathLike], tunings: Sequence[Tuning]) -> list[Method]:
-    """Every method with every tuning and, where it takes one, with every encoder."""
-    methods = (
-        make_method(spec, encoder, tuning)
-        for tuning in tunings
-        for spec in specs
-        for encoder in (encoders if encoders and method_class(spec).default_encoder else [None])
-    )
+    """Every method with every tuning and, where it takes one, with every encoder. Repeats are dropped."""
+    methods = []
+    for tuning in tunings:
+        for spec in specs:
+            if encoders and method_class(spec).default_encoder:
+                methods += [make_method(spec, encoder, tuning) for encoder in encoders]
+            else:
+                methods.append(make_method(spec, None, tuning))
     return list(dict.fromkeys(methods))
+
+
+def _parse_options(spec: str) -> dict[str, str]:
+    """An option without a value, such as `fitted`, is switched on."""
+    _, _, listed = spec.partition(":")
+    options = {}
+    for option in listed.split(","):
+        if not option.strip():
+            continue
+        name, equals_sign, value = option.strip().partition("=")
+        options[name] = value if equals_sign else "true"
+    return options

@@ -12,6 +12,7 @@ from entail_core.signals.base import Columns
 from entail_core.text.terms import Floats, Ints
 
 _TEXTS_KEPT = 5
+"""How many of a case's best paragraphs are stored with their text."""
 
 CASES_SCHEMA = pa.schema(
     {
@@ -29,7 +30,7 @@ CASES_SCHEMA = pa.schema(
 
 @dataclass(frozen=True)
 class Scored:
-    """A case with a model's verdict. The arrays follow the case's paragraphs."""
+    """A case with a model's scores and answers. The arrays follow the case's paragraphs."""
 
     case: Case
     signals: Columns
@@ -46,39 +47,54 @@ class Scored:
 def pairs_table(scored: Sequence[Scored], signal_names: Sequence[str]) -> pa.Table:
     """One row a candidate. A signal is null where it was not computed."""
 
-    def joined(arrays: list[np.ndarray], kind: pa.DataType) -> pa.Array:
-        return pa.array(np.concatenate(arrays) if arrays else [], kind, from_pandas=True)
-
-    cases = [each.case for each in scored]
-    labels = [case.labels if case.entailing is not None else [None] * len(case.paragraphs) for case in cases]
+    cases = [result.case for result in scored]
     columns = {
         "case_id": pa.array([case.case_id for case in cases for _ in case.paragraphs], pa.string()),
         "paragraph_id": pa.array([name for case in cases for name in case.paragraph_ids], pa.string()),
-        "score": joined([each.scores for each in scored], pa.float64()),
-        "rank": joined([each.ranks for each in scored], pa.int32()),
-        "selected": joined([each.selected for each in scored], pa.bool_()),
-        "label": pa.array([label for own in labels for label in own], pa.bool_()),
+        "score": _joined([result.scores for result in scored], pa.float64()),
+        "rank": _joined([result.ranks for result in scored], pa.int32()),
+        "selected": _joined([result.selected for result in scored], pa.bool_()),
+        "label": pa.array([label for case in cases for label in _labels_or_nulls(case)], pa.bool_()),
     }
     for name in signal_names:
-        own = [each.signals[name] if name in each.signals else np.full(len(each.scores), np.nan) for each in scored]
-        columns[name] = joined(own, pa.float64())
+        columns[name] = _joined([_signal_or_nans(result, name) for result in scored], pa.float64())
     return pa.table(columns)
 
 
 def cases_table(scored: Sequence[Scored]) -> pa.Table:
     """One row a case, with the text of the paragraphs that a reader will want: the best, selected and right ones."""
-    rows = []
-    for each in scored:
-        case = each.case
-        wanted = each.selected | np.array(case.labels) | (each.ranks <= _TEXTS_KEPT)
-        rows.append(
-            {
-                **{
-                    name: getattr(case, name)
-                    for name in ("case_id", "fragment", "entailing", "citing", "cited", "year")
-                },
-                "selected": each.answers,
-                "paragraphs": [(case.paragraph_ids[i], case.paragraphs[i]) for i in np.flatnonzero(wanted)],
-            }
-        )
-    return pa.Table.from_pylist(rows, CASES_SCHEMA)
+    return pa.Table.from_pylist([_case_row(result) for result in scored], CASES_SCHEMA)
+
+
+def _case_row(scored: Scored) -> dict[str, object]:
+    case = scored.case
+    is_kept = scored.selected | np.array(case.labels) | (scored.ranks <= _TEXTS_KEPT)
+    return {
+        "case_id": case.case_id,
+        "fragment": case.fragment,
+        "selected": scored.answers,
+        "entailing": case.entailing,
+        "citing": case.citing,
+        "cited": case.cited,
+        "year": case.year,
+        "paragraphs": [(case.paragraph_ids[index], case.paragraphs[index]) for index in np.flatnonzero(is_kept)],
+    }
+
+
+def _joined(arrays: list[np.ndarray], arrow_type: pa.DataType) -> pa.Array:
+    """The arrays end to end, with null in place of NaN."""
+    if not arrays:
+        return pa.array([], arrow_type)
+    return pa.array(np.concatenate(arrays), arrow_type, from_pandas=True)
+
+
+def _labels_or_nulls(case: Case) -> Sequence[bool | None]:
+    if case.entailing is None:
+        return [None] * len(case.paragraphs)
+    return case.labels
+
+
+def _signal_or_nans(scored: Scored, name: str) -> np.ndarray:
+    if name in scored.signals:
+        return scored.signals[name]
+    return np.full(len(scored.scores), np.nan)

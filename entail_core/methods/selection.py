@@ -30,7 +30,10 @@ class Rule(Settings):
 
 
 class Threshold(Rule):
-    """The best `at_least` candidates, and any other that passes every test that is set. With no test, no other."""
+    """Selects the best `at_least` candidates, and any other that passes all of `threshold`, `margin` and `at_most`.
+
+    If none of those three tests is set, it selects only the best `at_least`.
+    """
 
     kind: Literal["threshold"] = "threshold"
     threshold: float | None = None
@@ -45,13 +48,19 @@ class Threshold(Rule):
 
     @classmethod
     def for_expected_f1(cls, probabilities: Sequence[Floats]) -> "Threshold":
-        """A candidate raises the expected micro F1 just when its probability is over half of that F1 at its best
-        (Lipton, Elkan and Naryanaswamy, 2014). Every case keeps its best."""
-        rule, flat = cls(at_least=1), np.concatenate(probabilities)
-        forced = np.concatenate([rule.select(own, {}) for own in probabilities])
-        free = -np.sort(-flat[~forced])
-        hits = flat[forced].sum() + np.append(0, np.cumsum(free))
-        return cls(threshold=float((hits / (forced.sum() + np.arange(len(hits)) + flat.sum())).max()), at_least=1)
+        """The rule with the best expected micro F1, in which every case keeps its best candidate.
+
+        A candidate raises the expected F1 just when its probability is over half of the best F1 that can be had
+        (Lipton, Elkan and Naryanaswamy, 2014).
+        """
+        everything = np.concatenate(probabilities)
+        is_case_best = np.concatenate([ranks(case_probabilities) == 1 for case_probabilities in probabilities])
+        others_best_first = -np.sort(-everything[~is_case_best])
+        # Entry k is for selecting each case's best, and the best k of the others.
+        expected_hits = everything[is_case_best].sum() + np.append(0, np.cumsum(others_best_first))
+        selected_count = is_case_best.sum() + np.arange(len(expected_hits))
+        half_of_f1 = expected_hits / (selected_count + everything.sum())
+        return cls(threshold=float(half_of_f1.max()), at_least=1)
 
     def select(self, scores: Floats, columns: Columns) -> Mask:
         rank = ranks(scores)
@@ -60,18 +69,28 @@ class Threshold(Rule):
             passing &= scores >= self.threshold
         if self.margin is not None:
             passing &= scores >= scores.max() - self.margin
-        return (rank <= self.at_least) | (passing & (rank <= (self.at_most or len(scores))))
+        if self.at_most is not None:
+            passing &= rank <= self.at_most
+        return passing | (rank <= self.at_least)
 
     @classmethod
     def for_best_f1(cls, scores: Sequence[Floats], labels: Sequence[Sequence[bool]]) -> "Threshold":
         """The bare threshold that gives the best micro F1 on these cases."""
-        order = np.argsort(-np.concatenate(scores), kind="stable")
-        score, right = np.concatenate(scores)[order], np.concatenate(labels)[order]
-        # Entry k is for admitting the best k candidates. No threshold can part equal scores.
-        f1 = 2 * np.append(0, np.cumsum(right)) / np.maximum(np.arange(len(score) + 1) + right.sum(), 1)
-        f1[1:-1][score[:-1] == score[1:]] = -1
+        all_scores = np.concatenate(scores)
+        order = np.argsort(-all_scores, kind="stable")
+        sorted_scores = all_scores[order]
+        sorted_labels = np.concatenate(labels)[order]
+        # Entry k is for selecting the best k candidates.
+        hits = np.append(0, np.cumsum(sorted_labels))
+        f1 = 2 * hits / np.maximum(np.arange(len(hits)) + sorted_labels.sum(), 1)
+        # No threshold can part equal scores.
+        ties_with_next = sorted_scores[:-1] == sorted_scores[1:]
+        f1[1:-1][ties_with_next] = -1
         count = int(np.argmax(f1))
-        return cls(threshold=float(score[count - 1 : count + 1].mean()) if count else None)
+        if count == 0:
+            return cls(threshold=None)
+        # Halfway between the last score that is selected and the first that is not.
+        return cls(threshold=float(sorted_scores[count - 1 : count + 1].mean()))
 
 
 class SimilarityAndBert(Rule):
@@ -83,7 +102,7 @@ class SimilarityAndBert(Rule):
     min_bert: float
     at_most: PositiveInt = 2
     at_least: NonNegativeInt = Field(1, exclude_if=lambda count: count == 1)
-    """Made up from the best of the rest. The paper's value is not stored, so models keep their fingerprints."""
+    """The best of the rest fill any shortfall. The paper's 1 is not stored, so models keep their fingerprints."""
 
     def select(self, scores: Floats, columns: Columns) -> Mask:
         best_first = np.argsort(-scores, kind="stable")
@@ -91,26 +110,29 @@ class SimilarityAndBert(Rule):
         favourite = np.argmax(columns["confidence"])
         if columns["confidence"][favourite] >= self.min_bert and favourite not in chosen:
             chosen = [*chosen[: self.at_most - 1], favourite]
-        selected = np.zeros(len(scores), dtype=bool)
+        shortfall = max(self.at_least - len(chosen), 0)
         rest = [index for index in best_first if index not in chosen]
-        selected[chosen + rest[: max(self.at_least - len(chosen), 0)]] = True
+        selected = np.zeros(len(scores), dtype=bool)
+        selected[chosen + rest[:shortfall]] = True
         return selected
 
 
 AnyRule = Annotated[Threshold | SimilarityAndBert, Field(discriminator="kind")]
 
 
-def chosen_rule(own: AnyRule | None, choices: Mapping[str, Any]) -> AnyRule:
-    """The rule that a user's flags set. `at_least` alone changes only that in the model's `own` rule."""
-    settings = {"at_most" if name == "top" else name: value for name, value in choices.items()}
-    if own is None or set(settings) != {"at_least"}:
-        own = Threshold(at_least=1)
-    elif isinstance(own, Threshold) and not own.has_a_test and own.at_least and not settings["at_least"]:
-        settings["at_most"] = own.at_least  # Its best N are all that this rule selects.
+def chosen_rule(model_rule: AnyRule | None, choices: Mapping[str, Any]) -> AnyRule:
+    """The rule that a user's flags set. `at_least` alone adjusts the model's rule, and any other flag replaces it."""
+    settings = {("at_most" if name == "top" else name): value for name, value in choices.items()}
+    base: AnyRule = Threshold(at_least=1)
+    if model_rule is not None and set(settings) == {"at_least"}:
+        base = model_rule
+        selects_only_its_best = isinstance(base, Threshold) and not base.has_a_test and base.at_least > 0
+        if selects_only_its_best and not settings["at_least"]:
+            settings["at_most"] = base.at_least  # Otherwise it would select nothing at all.
     try:
-        rule = type(own)(**own.model_dump() | settings)
+        rule = type(base)(**base.model_dump() | settings)
     except ValidationError as error:
         raise SettingError(f"the rule's {first_problem(error)}") from error
-    if rule.at_least > (rule.at_most or rule.at_least):
+    if rule.at_most is not None and rule.at_least > rule.at_most:
         raise SettingError(f"no rule can select at least {rule.at_least} and at most {rule.at_most}")
     return rule

@@ -30,18 +30,20 @@ def train(
     chosen = make_method(method, encoder, tuning)
     labelled = [case for case in cases if case.entailing is not None]
     fold = all_for_training(labelled, chosen.uses_development)
-    require_teachable(labelled, fold, [chosen])
-    sheets = [CaseFeatures(case) for case in labelled]
+    require_trainable(labelled, fold, [chosen])
+    features = [CaseFeatures(case) for case in labelled]
     with tempfile.TemporaryDirectory() as scratch:
-        encoders = {
-            recipe: _fine_tune(recipe.lesson(training_for(sheets, fold, {})), Path(scratch, str(number)))
-            for number, recipe in enumerate(chosen.recipes())
-        }
-        chosen.fit(training_for(sheets, fold, encoders)).save(out, overwrite=overwrite)
+        encoders = {}
+        for number, recipe in enumerate(chosen.recipes()):
+            spec = recipe.fine_tune_spec(training_for(features, fold, {}))
+            encoders[recipe] = _fine_tune(spec, Path(scratch, str(number)))
+        model = chosen.fit(training_for(features, fold, encoders))
+        model.save(out, overwrite=overwrite)
     return Model.load(out)
 
 
-def require_teachable(cases: Sequence[Case], fold: Fold, methods: Sequence[Method]) -> None:
+def require_trainable(cases: Sequence[Case], fold: Fold, methods: Sequence[Method]) -> None:
+    """Fail before any work if the fold's training cases lack what the methods need."""
     where = f" of fold {fold.number}" if fold.held_out else ""
     labels = {label for index in fold.core for label in cases[index].labels}
     if True not in labels:
@@ -56,17 +58,19 @@ def require_teachable(cases: Sequence[Case], fold: Fold, methods: Sequence[Metho
             )
 
 
-def training_for(sheets: Sequence[CaseFeatures], fold: Fold, encoders: dict[Recipe, Checkpoint]) -> Training:
-    return Training([sheets[index] for index in fold.core], [sheets[index] for index in fold.development], encoders)
+def training_for(cases: Sequence[CaseFeatures], fold: Fold, encoders: dict[Recipe, Checkpoint]) -> Training:
+    core = [cases[index] for index in fold.core]
+    development = [cases[index] for index in fold.development]
+    return Training(core, development, encoders)
 
 
-def _fine_tune(lesson: FineTuneSpec, folder: Path) -> Checkpoint:
-    if not lesson.taught.lists:
-        return lesson.checkpoint
+def _fine_tune(spec: FineTuneSpec, folder: Path) -> Checkpoint:
+    if not spec.training.lists:
+        return spec.checkpoint
     from entail_core.encoder.finetune import Trainer
     from entail_core.encoder.hardware import best_device
 
-    trainer = Trainer(lesson, best_device())
+    trainer = Trainer(spec, best_device())
     trainer.run()
     trainer.save(folder)
     return Checkpoint.find(folder)

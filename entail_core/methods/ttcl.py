@@ -19,14 +19,17 @@ class TtclVote(PaperMethod):
         return [SampledPairs(self.checkpoint, self.tuning, "sentence", length) for length in self.lengths]
 
     def fit(self, training: Training) -> Model:
-        readers = [SentencePairs(checkpoint=training.encoders[r], max_tokens=r.max_tokens) for r in self.recipes()]
-        signals: list[Signal] = [*readers]
-        if len(readers) > 1:
-            signals.append(Vote(voters=tuple(reader.gives[0] for reader in readers)))
+        voters = [
+            SentencePairs(checkpoint=training.encoders[recipe], max_tokens=recipe.max_tokens)
+            for recipe in self.recipes()
+        ]
+        signals: list[Signal] = [*voters]
+        if len(voters) > 1:
+            signals.append(Vote(voters=tuple(voter.best_column for voter in voters)))
         column = signals[-1].gives[0]
         rule = self.bare_threshold(training, signals, column)
-        if len(readers) == 1 and rule.threshold is not None:
-            signals.append(SentencePairCounts(of=readers[0].gives[1], threshold=rule.threshold))
+        if len(voters) == 1 and rule.threshold is not None:
+            signals.append(SentencePairCounts(of=voters[0].table_column, threshold=rule.threshold))
         return Model.of(self.name, signals, column, rule)
 
 

@@ -22,7 +22,7 @@ _CONFIDENCES_TRIED = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 class _Component(PaperMethod):
-    """Table 4: one score against a bare threshold."""
+    """One of the system's scores alone, against a bare threshold, as in the paper's Table 4."""
 
     def signals(self, training: Training) -> Sequence[Signal]:
         return self.fixed_signals()
@@ -78,12 +78,15 @@ class Ua(BertAlone):
         signals = self.signals(training)
         rule = SimilarityAndBert(threshold=self.fixed_threshold, min_bert=self.min_bert)
         if self.fitted:
-            development = training.development_pairs(signals)
-            grid = product(_THRESHOLDS_TRIED.tolist(), _CONFIDENCES_TRIED)
-            # The paper's values come first, so they win a tie.
-            rules = [rule, *(SimilarityAndBert(threshold=threshold, min_bert=least) for threshold, least in grid)]
-            rule = max(rules, key=lambda tried: _f1(tried, development))
+            rule = _grid_search(rule, training.development_pairs(signals))
         return Model.of(self.name, signals, "similarity", rule)
+
+
+def _grid_search(paper_rule: SimilarityAndBert, development: Sequence[CaseColumns]) -> SimilarityAndBert:
+    rules = [paper_rule]  # It comes first, so it wins a tie.
+    for threshold, min_bert in product(_THRESHOLDS_TRIED.tolist(), _CONFIDENCES_TRIED):
+        rules.append(SimilarityAndBert(threshold=threshold, min_bert=min_bert))
+    return max(rules, key=lambda rule: _f1(rule, development))
 
 
 def _f1(rule: SimilarityAndBert, pairs: Sequence[CaseColumns]) -> float:

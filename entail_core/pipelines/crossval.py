@@ -18,7 +18,7 @@ from entail_core.formats.shards import Source
 from entail_core.methods.base import Method
 from entail_core.methods.model import Model
 from entail_core.methods.results import cases_table, pairs_table
-from entail_core.methods.training import require_teachable
+from entail_core.methods.training import require_trainable
 from entail_core.pipelines.engine.cluster import require_workers
 from entail_core.pipelines.engine.executor import ShardExecutor
 from entail_core.pipelines.engine.job import Progress
@@ -31,7 +31,7 @@ from entail_core.pipelines.steps.fitting import (
     in_shards,
     read_labelled,
     with_fixed_signals,
-    without,
+    without_crashed,
 )
 from entail_core.runs.run_folder import RunFolder
 from entail_core.runs.systems import campaign_files, stage_scored_parts
@@ -58,31 +58,30 @@ def crossval(
     cases, rejected = read_labelled(source)
     folds = split(cases)
     for fold in folds:
-        require_teachable(cases, fold, methods)
-    identity = {
-        "job": "crossval",
-        "settings": {"methods": [method.model_dump() for method in methods], "workers": workers},
-        "model_fingerprint": digest(*(step.key for method in methods for step in chain(method.fixed_signals()))),
-        "input_fingerprint": digest(*((replace(case, paragraphs=()), case.decision_digest) for case in cases), *folds),
-    }
-    with run.claim(identity, overwrite) as work:
+        require_trainable(cases, fold, methods)
+    with run.claim(_identity(methods, workers, cases, folds), overwrite) as work:
         if work is None:
             return run
         trials = _trials(methods, folds, work)
         if waiting := [trial for trial in trials if not trial.marker.exists()]:
             progress("Starting Ray", 0, None)
             with ray_session(run.location / LOG):
-                pool, room = Pool.plan_training(workers, len(waiting))
+                pool, trials_at_once = Pool.plan_training(workers, len(waiting))
                 encoders = [method.encoder.location for method in methods if method.encoder]
                 require_workers(run.location, encoders, bool(encoders))
                 progress("Comparing texts", 0, None)
-                sheets, crashed = with_fixed_signals(cases, methods, work)
-                waiting = [replace(t, fold=without(t.fold, cases, crashed), crashed=crashed) for t in waiting]
-                fitter = Fitter(sheets, pool)
-                _run_trials(waiting, fitter, room, lambda left: progress("Folds", len(trials) - left, len(trials)))
+                features, crashed = with_fixed_signals(cases, methods, work)
+                _run_trials(
+                    [trial.without_crashed(cases, crashed) for trial in waiting],
+                    Fitter(features, pool),
+                    trials_at_once,
+                    on_progress=lambda left: progress("Folds", len(trials) - left, len(trials)),
+                )
         progress("Comparing methods", 0, None)
         records = [json.loads(trial.marker.read()) for trial in trials]
-        crashed = {name: reason for record in records for name, reason in record.pop("crashed").items()}
+        crashed = {}
+        for record in records:
+            crashed.update(record["crashed"])
         rejected += as_rejected(crashed, source)
         staged, systems = stage_scored_parts(_with_one_schema(trials, records), work)
         written = campaign_files(systems) | {REJECTED: format_rejected(rejected)}
@@ -91,11 +90,24 @@ def crossval(
             "label_files": source.label_files,
             "counts": {"cases": len(cases) - len(crashed), "folds": len(folds), "rejected": len(rejected)},
             "folds": [_describe(fold, cases) for fold in folds],
-            "trials": records,
+            "trials": [_published(record) for record in records],
             "seconds": {"wall": round(time.perf_counter() - started, 2)},
         }
         run.publish(staged, written, summary)
     return run
+
+
+def _identity(methods: Sequence[Method], workers: int, cases: Sequence[Case], folds: Sequence[Fold]) -> dict[str, Any]:
+    """What must be the same for a campaign to resume."""
+    step_keys = [step.key for method in methods for step in chain(method.fixed_signals())]
+    # A decision's digest stands in for its text, which many cases share.
+    case_keys = [(replace(case, paragraphs=()), case.decision_digest) for case in cases]
+    return {
+        "job": "crossval",
+        "settings": {"methods": [method.model_dump() for method in methods], "workers": workers},
+        "model_fingerprint": digest(*step_keys),
+        "input_fingerprint": digest(*case_keys, *folds),
+    }
 
 
 @dataclass(frozen=True)
@@ -110,18 +122,27 @@ class _Trial:
 
     @property
     def marker(self) -> Location:
+        """The file that holds the trial's record. It is written last, so it shows that the trial is finished."""
         return self.folder / "done.json"
 
+    def without_crashed(self, cases: Sequence[Case], crashed: dict[str, str]) -> "_Trial":
+        return replace(self, fold=without_crashed(self.fold, cases, crashed), crashed=crashed)
+
     def run(self, fitter: Fitter) -> None:
-        start = time.perf_counter()
-        models, histories = fitter.fit(self.methods, self.fold, self.folder / "encoders")
+        started = time.perf_counter()
+        models, logs = fitter.fit(self.methods, self.fold, self.folder / "encoders")
         fitted = time.perf_counter()
-        shards = list(in_shards([fitter.sheets[index] for index in self.fold.held_out]))
-        job = _HeldOut(self.folder / digest(*(model.fingerprint for model in models)), self, models)
-        pending = (step for step in job.steps for own in shards[:1] if step.key not in own[0].results)
-        pool = fitter.pool if any(step.signal.uses_encoder for step in pending) else None
-        pipeline = ShardExecutor(job, ((str(number), own) for number, own in enumerate(shards)), lambda _: pool)
-        crashed = {name: reason for _, reasons in pipeline for name, reason in reasons.items()}
+
+        held_out = [fitter.features[index] for index in self.fold.held_out]
+        shards = list(in_shards(held_out))
+        named_shards = ((str(number), shard) for number, shard in enumerate(shards))
+        job = _ScoreHeldOut(self.folder / digest(*(model.fingerprint for model in models)), self, models)
+        pool = fitter.pool if _needs_an_encoder(job.steps, held_out) else None
+        executor = ShardExecutor(job, named_shards, lambda _: pool)
+        crashed = dict(self.crashed)
+        for _, reasons in executor:
+            crashed.update(reasons)
+
         record = {
             "fold": self.fold.number,
             "seed": self.methods[0].tuning.seed,
@@ -129,18 +150,20 @@ class _Trial:
             "rules": {model.method: model.rule.model_dump() for model in models},
             "columns": list(dict.fromkeys(name for model in models for name in model.columns)),
             "parts": [f"{job.folder.name}/{number}" for number in range(len(shards))],
-            "crashed": self.crashed | crashed,
+            "crashed": crashed,
             "pool": asdict(fitter.pool),
-            "workers": pipeline.timings.workers,
-            "fine_tuning": histories,
-            "seconds": {"fit": round(fitted - start, 2), "score": round(time.perf_counter() - fitted, 2)},
+            "workers": executor.timings.workers,
+            "fine_tuning": logs,
+            "seconds": {"fit": round(fitted - started, 2), "score": round(time.perf_counter() - fitted, 2)},
         }
         self.marker.write(to_json(record))
         (self.folder / "encoders").delete_folder()
 
 
 @dataclass(frozen=True)
-class _HeldOut(InMemoryJob):
+class _ScoreHeldOut(InMemoryJob):
+    """Scores a fold's held-out cases with each of a trial's models."""
+
     trial: _Trial
     models: list[Model]
 
@@ -148,37 +171,52 @@ class _HeldOut(InMemoryJob):
     def steps(self) -> Sequence[Step]:
         return merged(model.steps for model in self.models)
 
-    def write(self, name: str, sheets: list[CaseFeatures]) -> None:
-        tables = defaultdict(list)
+    def write(self, name: str, shard: list[CaseFeatures]) -> None:
+        pairs = []
+        cases = []
         for method, model in zip(self.trial.methods, self.models, strict=True):
-            scored = model.decide(sheets)
-            values = (method.name, method.encoder and method.encoder.name, method.tuning.seed, self.trial.fold.number)
-            for kind, table in (("pairs", pairs_table(scored, model.columns)), ("cases", cases_table(scored))):
-                for column, value in zip(CAMPAIGN_COLUMNS, values, strict=True):
-                    table = table.append_column(column, pa.repeat(pa.scalar(value, column.type), len(table)))
-                tables[kind].append(table)
-        for kind, own in tables.items():
-            write_parquet(pa.concat_tables(own, promote_options="default"), self.folder / f"{name}-{kind}.parquet")
+            scored = model.decide(shard)
+            pairs.append(self._with_campaign_columns(pairs_table(scored, model.columns), method))
+            cases.append(self._with_campaign_columns(cases_table(scored), method))
+        write_parquet(pa.concat_tables(pairs, promote_options="default"), self.folder / f"{name}-pairs.parquet")
+        write_parquet(pa.concat_tables(cases, promote_options="default"), self.folder / f"{name}-cases.parquet")
+
+    def _with_campaign_columns(self, table: pa.Table, method: Method) -> pa.Table:
+        encoder = method.encoder.name if method.encoder else None
+        values = (method.name, encoder, method.tuning.seed, self.trial.fold.number)
+        for column, value in zip(CAMPAIGN_COLUMNS, values, strict=True):
+            table = table.append_column(column, pa.repeat(pa.scalar(value, column.type), len(table)))
+        return table
+
+
+def _needs_an_encoder(steps: Sequence[Step], cases: Sequence[CaseFeatures]) -> bool:
+    """Whether an encoder's step has still to run. Every case has the same steps done, so the first one tells."""
+    if not cases:
+        return False
+    return any(step.signal.uses_encoder and step.key not in cases[0].results for step in steps)
 
 
 def _trials(methods: Sequence[Method], folds: Sequence[Fold], work: Location) -> list[_Trial]:
-    alike: dict[tuple[int, str], list[Method]] = defaultdict(list)
-    # Methods without an encoder are quick, and go along with the first one that has.
-    first = next((method.encoder.name for method in methods if method.encoder), "")
+    groups: dict[tuple[int, str], list[Method]] = defaultdict(list)
+    # Methods without an encoder are quick, and go along with the first method that has one.
+    first_encoder = next((method.encoder.name for method in methods if method.encoder), "")
     for method in methods:
-        alike[method.tuning.seed, method.encoder.name if method.encoder else first].append(method)
+        encoder = method.encoder.name if method.encoder else first_encoder
+        groups[method.tuning.seed, encoder].append(method)
     return [
-        _Trial(fold, own, work / f"trial-{number}-fold-{fold.number}")
-        for number, own in enumerate(alike.values())
+        _Trial(fold, group, work / f"trial-{number}-fold-{fold.number}")
+        for number, group in enumerate(groups.values())
         for fold in folds
     ]
 
 
-def _run_trials(trials: Sequence[_Trial], fitter: Fitter, room: int, on_progress: Callable[[int], None]) -> None:
-    threads = ThreadPoolExecutor(room)
+def _run_trials(trials: Sequence[_Trial], fitter: Fitter, at_once: int, on_progress: Callable[[int], None]) -> None:
+    """`on_progress` is told how many trials are left."""
+    threads = ThreadPoolExecutor(at_once)
     try:
         on_progress(len(trials))
-        for done, future in enumerate(as_completed([threads.submit(trial.run, fitter) for trial in trials]), 1):
+        futures = [threads.submit(trial.run, fitter) for trial in trials]
+        for done, future in enumerate(as_completed(futures), 1):
             future.result()
             on_progress(len(trials) - done)
     finally:
@@ -187,15 +225,31 @@ def _run_trials(trials: Sequence[_Trial], fitter: Fitter, room: int, on_progress
 
 
 def _with_one_schema(trials: Sequence[_Trial], records: list[dict[str, Any]]) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Each part's cases and pairs. Readers take a folder's columns from its first file, so all get all."""
-    signals = list(dict.fromkeys(name for record in records for name in record.pop("columns")))
-    parts = [t.folder / part for t, record in zip(trials, records, strict=True) for part in record.pop("parts")]
-    for part in parts:
-        cases, pairs = (read_parquet(part.parent / f"{part.name}-{kind}.parquet") for kind in ("cases", "pairs"))
-        own, absent = set(pairs.column_names), pa.nulls(len(pairs), pa.float64())
-        columns = {name: pairs[name] for name in pairs.column_names if name not in signals}
-        pairs = pa.table(columns | {name: pairs[name] if name in own else absent for name in signals})
-        yield cases, pairs
+    """Each part's cases and pairs.
+
+    Readers take a folder's columns from its first file, so every part gets a column for every trial's signals.
+    """
+    signals = list(dict.fromkeys(name for record in records for name in record["columns"]))
+    for trial, record in zip(trials, records, strict=True):
+        for part in record["parts"]:
+            cases = read_parquet(trial.folder / f"{part}-cases.parquet")
+            pairs = read_parquet(trial.folder / f"{part}-pairs.parquet")
+            yield cases, _with_signal_columns(pairs, signals)
+
+
+def _with_signal_columns(pairs: pa.Table, signals: Sequence[str]) -> pa.Table:
+    """The table with `signals` as its last columns. One that it lacks is all null."""
+    present = pairs.column_names
+    columns = {name: pairs[name] for name in present if name not in signals}
+    nulls = pa.nulls(len(pairs), pa.float64())
+    for name in signals:
+        columns[name] = pairs[name] if name in present else nulls
+    return pa.table(columns)
+
+
+def _published(record: dict[str, Any]) -> dict[str, Any]:
+    """A trial's record for run.json, without what served only to put the results together."""
+    return {key: value for key, value in record.items() if key not in ("columns", "parts", "crashed")}
 
 
 def _describe(fold: Fold, cases: Sequence[Case]) -> dict[str, Any]:

@@ -9,12 +9,12 @@ from entail_core.evaluation.folds import all_for_training
 from entail_core.formats.shards import Source
 from entail_core.methods.base import Method
 from entail_core.methods.model import MODEL_FILE, require_room_for_model
-from entail_core.methods.training import require_teachable
+from entail_core.methods.training import require_trainable
 from entail_core.pipelines.engine.cluster import require_workers
 from entail_core.pipelines.engine.job import Progress
 from entail_core.pipelines.engine.resources import Pool
 from entail_core.pipelines.engine.session import ray_session
-from entail_core.pipelines.steps.fitting import Fitter, as_rejected, read_labelled, with_fixed_signals, without
+from entail_core.pipelines.steps.fitting import Fitter, as_rejected, read_labelled, with_fixed_signals, without_crashed
 from entail_core.storage.location import Location, PathLike
 from entail_core.storage.locking import locked
 from entail_core.storage.output_names import LOG, WORK
@@ -46,27 +46,30 @@ def train(
         raise OutputError(f"{folder / TRAINING_RECORD} is in the way: move it, or choose another --out")
     cases, rejected = read_labelled(source)
     fold = all_for_training(cases, method.uses_development)
-    require_teachable(cases, fold, [method])
+    require_trainable(cases, fold, [method])
     with locked(folder) as require_lock:
         progress("Starting Ray", 0, None)
         with ray_session(folder / LOG):
             pool, _ = Pool.plan_training(workers, 1)
-            require_workers(folder, [method.encoder.location] if method.encoder else [], bool(method.encoder))
+            encoders = [method.encoder.location] if method.encoder else []
+            require_workers(folder, encoders, bool(encoders))
             progress("Comparing texts", 0, None)
-            sheets, crashed = with_fixed_signals(cases, [method], folder / WORK)
+            features, crashed = with_fixed_signals(cases, [method], folder / WORK)
             rejected += as_rejected(crashed, source)
             progress("Training", 0, None)
-            (model,), histories = Fitter(sheets, pool).fit([method], without(fold, cases, crashed), folder / WORK)
+            usable_fold = without_crashed(fold, cases, crashed)
+            (model,), logs = Fitter(features, pool).fit([method], usable_fold, folder / WORK)
         require_lock()
         model.save(folder, overwrite=overwrite)
+        case_count = len(cases) - len(crashed)
         record = {
             "method": method.model_dump(),
             "inputs": source.paths,
             "input_fingerprint": source.fingerprint,
-            "counts": {"cases": len(cases) - len(crashed), "development_cases": len(fold.development)},
-            "fine_tuning": histories,
-            "rejected": [each.as_json() for each in rejected],
+            "counts": {"cases": case_count, "development_cases": len(fold.development)},
+            "fine_tuning": logs,
+            "rejected": [item.as_json() for item in rejected],
         }
         (folder / TRAINING_RECORD).write(to_json(record))
         (folder / WORK).delete_folder()
-    return Trained(len(cases) - len(crashed), rejected, histories)
+    return Trained(case_count, rejected, logs)

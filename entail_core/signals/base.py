@@ -13,6 +13,9 @@ from entail_core.errors import ModelError
 from entail_core.settings import Settings
 from entail_core.storage.digest import digest
 
+_BATCH_CASES = 96
+"""Few enough that what one signal caches about a case is still there for the next signal: the caches hold 128."""
+
 Columns = dict[str, NDArray[Any]]
 """NaN marks a pair that the signal skipped. A name that starts with `_` is not stored, and may have any shape."""
 
@@ -43,10 +46,12 @@ class Signal(Settings):
 
     @property
     @abstractmethod
-    def gives(self) -> tuple[str, ...]: ...
+    def gives(self) -> tuple[str, ...]:
+        """The names of the columns that this signal computes."""
 
     @abstractmethod
-    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]: ...
+    def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
+        """The new columns for each case of the batch, in order."""
 
 
 class CaseSignal(Signal):
@@ -65,6 +70,7 @@ class CaseFeatures:
 
     case: Case
     results: dict[str, Columns] = field(default_factory=dict)
+    """Each finished step's columns, by the step's key."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class Step:
     sources: dict[str, str]
     """For each column that it needs, the key of the step that gives it."""
     key: str
-    """Covers the signal's settings and those of all that it depends on."""
+    """A digest of the signal's settings and of those of every step that it depends on."""
 
     def run(self, batch: Sequence[CaseFeatures]) -> None:
         waiting = [features for features in batch if self.key not in features.results]
@@ -114,18 +120,21 @@ def merged(chains: Iterable[Sequence[Step]]) -> list[Step]:
     return list({step.key: step for steps in chains for step in steps}.values())
 
 
-def in_batches(sheets: Iterable[CaseFeatures]) -> Iterator[list[CaseFeatures]]:
-    """Few enough that what one signal caches of a case is still there for the next."""
-    remaining = iter(sheets)
-    while batch := list(islice(remaining, 96)):
+def in_batches(cases: Iterable[CaseFeatures]) -> Iterator[list[CaseFeatures]]:
+    remaining = iter(cases)
+    while batch := list(islice(remaining, _BATCH_CASES)):
         yield batch
 
 
-def compute(steps: Sequence[Step], sheets: Sequence[CaseFeatures]) -> list[CaseColumns]:
+def compute(steps: Sequence[Step], batch: Sequence[CaseFeatures]) -> list[CaseColumns]:
     """Run what has not run yet, and gather all the steps' columns."""
     for step in steps:
-        step.run(sheets)
-    return [
-        CaseColumns(sheet.case, {name: values for step in steps for name, values in sheet.results[step.key].items()})
-        for sheet in sheets
-    ]
+        step.run(batch)
+    return [_gather(steps, features) for features in batch]
+
+
+def _gather(steps: Sequence[Step], features: CaseFeatures) -> CaseColumns:
+    columns: Columns = {}
+    for step in steps:
+        columns.update(features.results[step.key])
+    return CaseColumns(features.case, columns)

@@ -6,10 +6,11 @@ import numpy as np
 
 from entail_core.cases import Case
 from entail_core.signals.base import CaseSignal, Columns
-from entail_core.signals.matches import Matches, find_matches
+from entail_core.signals.matches import Matches, find_matches, weighted_share
 from entail_core.text.terms import locate
 
 _DAMPING = 5
+"""Keeps a context that adds only a term or two from giving a full match. Saved models were fitted with this value."""
 
 
 class Context(CaseSignal):
@@ -25,5 +26,6 @@ class Context(CaseSignal):
         if not case.context:
             return {"context_terms": np.zeros(len(case.paragraphs), np.float32)}
         matches = Matches(case.context, case.paragraphs)
-        weights = matches.idf * (locate(matches.terms, find_matches(case).terms) < 0)
-        return {"context_terms": (matches.saturation @ weights / (weights.sum() + _DAMPING)).astype(np.float32)}
+        is_new = locate(matches.terms, find_matches(case).terms) < 0
+        weights = np.where(is_new, matches.idf, 0)
+        return {"context_terms": weighted_share(matches.saturation, weights, _DAMPING).astype(np.float32)}

@@ -33,23 +33,27 @@ class CrossEncoder(Signal):
         from entail_core.encoder.inference import classifier
 
         passages = [self._passages(pairs) for pairs in batch]
-        texts = [(p.case.fragment, text) for p, own in zip(batch, passages, strict=True) for text in own.values()]
-        scores = iter(classifier(self.checkpoint).score(texts))
-        return [
-            {
-                "encoder_log_odds": np.array(
-                    [next(scores) if i in own else np.nan for i in range(len(pairs.case.paragraphs))]
-                )
-            }
-            for pairs, own in zip(batch, passages, strict=True)
-        ]
+        text_pairs = []
+        for (case, _), case_passages in zip(batch, passages, strict=True):
+            text_pairs += [(case.fragment, text) for text in case_passages.values()]
+        scores = iter(classifier(self.checkpoint).score(text_pairs))
+
+        results = []
+        for (case, _), case_passages in zip(batch, passages, strict=True):
+            log_odds = np.full(len(case.paragraphs), np.nan)
+            for index in case_passages:
+                log_odds[index] = next(scores)
+            results.append({"encoder_log_odds": log_odds})
+        return results
 
     def _passages(self, pairs: CaseColumns) -> dict[int, str]:
+        """The texts to read, by the index of their paragraph."""
         paragraphs = pairs.case.paragraphs
         if not self.shortlisted:
             return dict(enumerate(paragraphs))
         starts, ends = (pairs.columns[name] for name in PASSAGE)
-        return {i: paragraphs[i][int(starts[i]) : int(ends[i])] for i in np.flatnonzero(~np.isnan(starts)).tolist()}
+        shortlist = np.flatnonzero(~np.isnan(starts)).tolist()
+        return {index: paragraphs[index][int(starts[index]) : int(ends[index])] for index in shortlist}
 
 
 class EncoderProbability(CaseSignal):

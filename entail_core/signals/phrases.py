@@ -19,6 +19,8 @@ from entail_core.text.vocabulary import STOP_WORDS
 _Bags = list[Counter[str]]
 _TOKEN = re.compile(r"\w+(?:[-'’]\w+)*|[^\w\s]")
 _PARSED_CHARACTERS = 100_000
+"""A longer text is parsed in pieces, as the parser needs about a gigabyte for this many characters."""
+_PARSER_BATCH_SIZE = 16
 
 
 class MultiWordTokens(CaseSignal):
@@ -44,6 +46,8 @@ class NounPhrases(CaseSignal):
 
 
 class Similarity(CaseSignal):
+    """The paper's weighted mean of the two cosines, in which multi-word tokens count twice."""
+
     kind: Literal["similarity"] = "similarity"
 
     @property
@@ -74,21 +78,24 @@ def _token_bags(texts: tuple[str, ...]) -> _Bags:
 @lru_cache(maxsize=128)
 def _noun_phrase_bags(texts: tuple[str, ...]) -> _Bags:
     parser = load_pipeline("en_core_web_sm", ("ner", "lemmatizer", "senter"))
-    # The parser needs about a gigabyte for each 100,000 characters.
-    pieces = [
-        (t[at : at + _PARSED_CHARACTERS], i) for i, t in enumerate(texts) for at in range(0, len(t), _PARSED_CHARACTERS)
-    ]
+    pieces = []
+    for index, text in enumerate(texts):
+        for start in range(0, len(text), _PARSED_CHARACTERS):
+            pieces.append((text[start : start + _PARSED_CHARACTERS], index))
     bags: _Bags = [Counter() for _ in texts]
-    for parsed, index in parser.pipe(pieces, as_tuples=True, batch_size=16):
-        bags[index].update(filter(None, (" ".join(multi_word_tokens(chunk.text)) for chunk in parsed.noun_chunks)))
+    for parsed, index in parser.pipe(pieces, as_tuples=True, batch_size=_PARSER_BATCH_SIZE):
+        phrases = (" ".join(multi_word_tokens(chunk.text)) for chunk in parsed.noun_chunks)
+        bags[index].update(phrase for phrase in phrases if phrase)
     return bags
 
 
 def _cosines(bags_of: Callable[[tuple[str, ...]], _Bags], case: Case) -> Floats:
     (fragment,) = bags_of((case.fragment,))
+    return np.array([_cosine(fragment, paragraph) for paragraph in bags_of(case.paragraphs)])
 
-    def cosine(bag: Counter[str]) -> float:
-        shared = sum(count * bag[phrase] for phrase, count in fragment.items() if phrase in bag)
-        return shared and shared / (math.hypot(*fragment.values()) * math.hypot(*bag.values()))
 
-    return np.array([cosine(bag) for bag in bags_of(case.paragraphs)], dtype=float)
+def _cosine(left: Counter[str], right: Counter[str]) -> float:
+    dot_product = sum(count * right[phrase] for phrase, count in left.items() if phrase in right)
+    if dot_product == 0:
+        return 0.0
+    return dot_product / (math.hypot(*left.values()) * math.hypot(*right.values()))

@@ -17,6 +17,13 @@ PROFILE = (
 )
 
 
+# Saved models were fitted with the next two values, so changing one needs a new `kind`.
+_LENGTH_DAMPING = 20
+"""Added to a paragraph's length before dividing by it, because one cue in a five-word paragraph says little."""
+_RELATIVE_LENGTH_FLOOR = 0.1
+"""Keeps the logarithm finite for an empty paragraph."""
+
+
 class Profile(CaseSignal):
     kind: Literal["profile"] = "profile"
 
@@ -33,16 +40,24 @@ def _profile(paragraphs: tuple[str, ...]) -> Columns:
     words = decision_terms(paragraphs)
     count = len(paragraphs)
     index = np.arange(count)
-    damped_length = words.lengths + 20  # One cue in a five-word paragraph says little.
-    cues = count_matrix(words.paragraph, words.cue, (count, len(ROLE_CUES) + 1))[:, 1:]
-    traits = (words.has(Trait.CAPITALISED), words.has(Trait.NUMERIC), words.quoted)
-    values = (
-        index / count,
-        np.log1p(index),
-        np.log1p(index[::-1]),
-        np.log1p(words.lengths),
-        np.log(words.content.lengths / max(words.content.lengths.mean(), 1) + 0.1),
-        *(np.bincount(words.paragraph, trait, count) / damped_length for trait in traits),
-        *np.sqrt(cues.T / damped_length),
-    )
-    return {name: value.astype(np.float32) for name, value in zip(PROFILE, values, strict=True)}
+    damped_length = words.lengths + _LENGTH_DAMPING
+    relative_length = words.content.lengths / max(words.content.lengths.mean(), 1)
+
+    def share_of_words(is_counted: np.ndarray) -> np.ndarray:
+        return np.bincount(words.paragraph, is_counted, count) / damped_length
+
+    values = {
+        "position": index / count,
+        "log_from_start": np.log1p(index),
+        "log_from_end": np.log1p(index[::-1]),
+        "log_words": np.log1p(words.lengths),
+        "log_relative_length": np.log(relative_length + _RELATIVE_LENGTH_FLOOR),
+        "capitalised_words": share_of_words(words.has(Trait.CAPITALISED)),
+        "numeric_words": share_of_words(words.has(Trait.NUMERIC)),
+        "quoted_words": share_of_words(words.quoted),
+    }
+    # Column 0 counts the words that are no cue.
+    cue_counts = count_matrix(words.paragraph, words.cue, (count, len(ROLE_CUES) + 1))[:, 1:]
+    for role, cue_share in zip(ROLE_CUES, np.sqrt(cue_counts.T / damped_length), strict=True):
+        values[f"cue_{role}"] = cue_share
+    return {name: values[name].astype(np.float32) for name in PROFILE}

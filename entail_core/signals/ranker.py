@@ -69,7 +69,7 @@ class Ranker(CaseSignal):
 
     @classmethod
     def fit(cls, training: Sequence[CaseColumns], further_columns: Sequence[str] = ()) -> "Ranker":
-        """To `further_columns`, and to whichever of the ranker's own columns the cases have."""
+        """Fit to `further_columns`, and to whichever of the ranker's own columns the cases have."""
         further = tuple(name for name in further_columns if name not in (*_SHARES, *_PLAIN, *_NEIGHBOURS))
 
         def fitted(cases: Sequence[CaseColumns], given: Container[str]) -> dict[str, float]:

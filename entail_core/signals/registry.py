@@ -1,4 +1,4 @@
-"""Every signal by its kind, which is all that a model folder says of the code that it needs."""
+"""Find a signal's class by its kind. A model folder names only kinds, so it cannot bring code of its own."""
 
 from typing import Annotated, Any
 

@@ -24,23 +24,32 @@ class SentencePairs(Signal):
     max_tokens: PositiveInt
 
     @property
+    def best_column(self) -> str:
+        return f"best_pair_{self.max_tokens}"
+
+    @property
+    def table_column(self) -> str:
+        """The column that holds the probability of every sentence pair."""
+        return f"_pairs_{self.max_tokens}"
+
+    @property
     def gives(self) -> tuple[str, ...]:
-        return (f"best_pair_{self.max_tokens}", f"_pairs_{self.max_tokens}")
+        return (self.best_column, self.table_column)
 
     def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
         from entail_core.encoder.inference import classifier
 
-        cases = [sentence_pairs(pairs.case) for pairs in batch]
-        texts = [pair for case in cases for paragraph in case for pair in paragraph]
-        values = iter(sigmoid(classifier(self.checkpoint).score(texts, truncate_to=self.max_tokens)))
-        columns = []
-        for case in cases:
-            # Ragged lists are padded with NaN. An empty paragraph has no pairs, and a best of 0.
-            table = np.full((len(case), max(map(len, case))), np.nan)
-            for row, paragraph in zip(table, case, strict=True):
-                row[: len(paragraph)] = list(islice(values, len(paragraph)))
-            columns.append(dict(zip(self.gives, (np.nan_to_num(table).max(1), table), strict=True)))
-        return columns
+        pairs_by_case = [sentence_pairs(case) for case, _ in batch]
+        all_pairs = [pair for paragraphs in pairs_by_case for pairs in paragraphs for pair in pairs]
+        probabilities = iter(sigmoid(classifier(self.checkpoint).score(all_pairs, truncate_to=self.max_tokens)))
+        results = []
+        for paragraphs in pairs_by_case:
+            # A row for each paragraph, padded with NaN. An empty paragraph has no pairs, and a best of 0.
+            table = np.full((len(paragraphs), max(map(len, paragraphs))), np.nan)
+            for row, pairs in zip(table, paragraphs, strict=True):
+                row[: len(pairs)] = list(islice(probabilities, len(pairs)))
+            results.append({self.best_column: np.nan_to_num(table).max(1), self.table_column: table})
+        return results
 
 
 class SentencePairCounts(CaseSignal):
@@ -48,6 +57,7 @@ class SentencePairCounts(CaseSignal):
 
     kind: Literal["sentence_pair_counts"] = "sentence_pair_counts"
     of: str
+    """The `table_column` of a `SentencePairs` signal."""
     threshold: float
 
     @property
@@ -60,7 +70,10 @@ class SentencePairCounts(CaseSignal):
 
     def compute_case(self, case: Case, columns: Columns) -> Columns:
         table = columns[self.of]
-        return dict(zip(self.gives, ((~np.isnan(table)).sum(1), (table >= self.threshold).sum(1)), strict=True))
+        return {
+            "sentence_pairs": (~np.isnan(table)).sum(1),
+            "selected_sentence_pairs": (table >= self.threshold).sum(1),
+        }
 
 
 class Vote(CaseSignal):

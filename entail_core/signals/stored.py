@@ -21,8 +21,10 @@ from entail_core.storage.location import Location
 class ModelFolder:
     location: Location
     copy_hub_models: bool = True
+    """Whether an encoder from the hub is copied into the folder, or only named there."""
 
     def file(self, name: Any) -> Location:
+        """The name may come from someone else's model.json, so it must not lead out of the folder."""
         if not (isinstance(name, str) and re.fullmatch(r"\w[\w.-]*", name)):
             raise ValueError(f"{name!r} is not a name inside the model folder")
         return self.location / name

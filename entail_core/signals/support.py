@@ -14,13 +14,28 @@ from entail_core.signals.overlap import OVERLAPS
 from entail_core.text.terms import Floats, decision_terms, fragment_terms
 
 FEATURES = (*OVERLAPS, "log_terms_plain", "best_lead", "log_fragment_terms", "log_paragraphs", "constant")
-_LONGEST_EXCERPT = 30
+
+# Saved models were fitted with the next value, so changing it needs a new `kind`.
+_SHARE_FLOOR = 0.02
+"""Keeps the logarithm finite where the best paragraph holds none of the fragment's terms."""
+
+_MIN_SCALE = 0.1
+"""Keeps a feature that hardly varies from being blown up when the features are standardised."""
+_INVERSE_L2_PENALTY = 0.1
+"""scikit-learn's C."""
+_WEIGHT_DECIMALS = 5
+_MAX_EXCERPT_PARAGRAPHS = 30
 _HASHED_TERMS = 1 << 18
+"""The width of a decision's TF-IDF vector."""
+_SAME_DECISION_COSINE = 0.95
+"""Two sources' copies of one decision differ a little, so decisions this alike are taken to be the same."""
 
 
 class Support(CaseSignal):
-    """The same for all of a case's pairs: the chance that the decision supports the fragment, from even odds against
-    another decision on the same subject."""
+    """Gives the chance that the decision supports the fragment, which is the same for all of a case's pairs.
+
+    The chance assumes even odds between the right decision and another one on the same subject.
+    """
 
     kind: Literal["support"] = "support"
     weights: dict[str, float]
@@ -34,17 +49,14 @@ class Support(CaseSignal):
 
     @classmethod
     def fit(cls, training: Sequence[CaseColumns]) -> "Support":
-        """Cases without an answer are the unsupported ones."""
-        from sklearn.linear_model import LogisticRegression
-
-        supported = [bool(pairs.case.entailing) for pairs in training]
-        weights = np.zeros(len(FEATURES))
-        if len(set(supported)) == 2:
-            rows = np.array([_features(*pairs)[:-1] for pairs in training])
-            centre, scale = rows.mean(0), np.maximum(rows.std(0), 0.1)
-            fitted = LogisticRegression(C=0.1, class_weight="balanced").fit((rows - centre) / scale, supported)
-            weights = np.append(fitted.coef_[0] / scale, fitted.intercept_ - fitted.coef_[0] @ (centre / scale))
-        return cls(weights=dict(zip(FEATURES, weights.round(5).tolist(), strict=True)))
+        """Cases without an answer are the unsupported ones. Unless both kinds occur, every weight is 0."""
+        is_supported = [bool(case.entailing) for case, _ in training]
+        if any(is_supported) and not all(is_supported):
+            without_constant = np.array([_features(case, columns)[:-1] for case, columns in training])
+            weights = _logistic_regression(without_constant, is_supported)
+        else:
+            weights = np.zeros(len(FEATURES))
+        return cls(weights=dict(zip(FEATURES, weights.round(_WEIGHT_DECIMALS).tolist(), strict=True)))
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -59,58 +71,103 @@ class Support(CaseSignal):
         return {"support": sigmoid(np.full(len(case.paragraphs), log_odds))}
 
 
-def right_and_wrong(cases: Sequence[Case]) -> list[Case]:
-    """What `Support` is fitted to. Users also bring short decisions and unrelated ones, so these have both."""
+def support_training_cases(cases: Sequence[Case]) -> list[Case]:
+    """What `Support` is fitted to: each fragment with its own decision, and with a similar but wrong one.
+
+    Users also bring short decisions and unrelated ones, so some fragments get an excerpt or a random decision too.
+    """
     generator = np.random.default_rng(0)
-
-    def excerpt(case: Case) -> Case:
-        count = len(case.paragraphs)
-        size = int(np.exp(generator.uniform(0, np.log(min(count, _LONGEST_EXCERPT)))))
-        inside = case.labels.index(True) if case.entailing else generator.integers(count)
-        first = max(0, inside - int(generator.integers(size)))
-        ids, texts = case.paragraph_ids[first : first + size], case.paragraphs[first : first + size]
-        return replace(case, paragraph_ids=ids, paragraphs=texts)
-
-    wrong = with_wrong_decisions(cases)
-    others = with_wrong_decisions(cases[::2], generator)
-    return [*cases, *wrong, *map(excerpt, [*cases[::2], *others[::2]]), *others[1::2]]
+    every_other_case = cases[::2]
+    similar = with_wrong_decisions(cases)
+    unrelated = with_wrong_decisions(every_other_case, generator)
+    excerpts = [_excerpt(case, generator) for case in [*every_other_case, *unrelated[::2]]]
+    return [*cases, *similar, *excerpts, *unrelated[1::2]]
 
 
 def with_wrong_decisions(cases: Sequence[Case], at_random: np.random.Generator | None = None) -> list[Case]:
-    """Each fragment with the decision most like its own, of those that its citing paragraph does not cite too."""
-    from scipy.sparse import csr_array
-    from sklearn.feature_extraction.text import TfidfTransformer
+    """Give each fragment the decision that is most like its own, or a random one, in place of its own.
 
-    holders = list({case.decision_digest: case for case in cases}.values())
-    place = {case.decision_digest: index for index, case in enumerate(holders)}
-    terms = [decision_terms(case.paragraphs).content.term % _HASHED_TERMS for case in holders]
-    cells = np.repeat(np.arange(len(terms)), list(map(len, terms))), np.concatenate(terms)
-    counts = csr_array((np.ones(len(cells[0])), cells), (len(terms), _HASHED_TERMS))
-    vectors = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-    likeness = (vectors @ vectors.T).toarray()
-
-    def statement(case: Case) -> object:
-        return (case.citing, case.citing_paragraph) if case.citing and case.citing_paragraph else case.fragment
-
-    cited_too: dict[object, set[int]] = {}
+    A decision that the same statement also cites is not wrong. A case that has no wrong decision is left out.
+    """
+    # One case stands for each distinct decision.
+    decisions = list({case.decision_digest: case for case in cases}.values())
+    index_of = {case.decision_digest: index for index, case in enumerate(decisions)}
+    all_cosines = _tfidf_cosines(decisions)
+    cited_by: dict[object, set[int]] = {}
     for case in cases:
-        cited_too.setdefault(statement(case), set()).add(place[case.decision_digest])
+        cited_by.setdefault(_statement_key(case), set()).add(index_of[case.decision_digest])
+
     wrong = []
     for case in cases:
-        own = likeness[place[case.decision_digest]]
-        order = at_random.permutation(len(own)) if at_random else np.argsort(-own)
-        # Two sources' copies of one decision differ a little.
-        others = (holders[i] for i in order if own[i] < 0.95 and i not in cited_too[statement(case)])
-        if other := next((each for each in others if not case.citing or each.cited != case.citing), None):
-            texts = {name: getattr(other, name) for name in ("paragraph_ids", "paragraphs", "cited")}
-            wrong.append(replace(case, entailing=(), **texts))
+        cosines = all_cosines[index_of[case.decision_digest]]
+        also_cited = cited_by[_statement_key(case)]
+        order = at_random.permutation(len(decisions)) if at_random else np.argsort(-cosines)
+        for index in order:
+            other = decisions[index]
+            is_the_citing_decision = bool(case.citing) and other.cited == case.citing
+            if cosines[index] < _SAME_DECISION_COSINE and index not in also_cited and not is_the_citing_decision:
+                wrong.append(_with_decision_of(case, other))
+                break
     return wrong
 
 
-def _features(case: Case, columns: Columns) -> Floats:
-    best = np.argmax(columns["ranker"])
-    terms = len(fragment_terms(case.fragment).content.vocabulary[0])
-    overlaps = np.sqrt([columns[name][best] for name in OVERLAPS])
+def _with_decision_of(case: Case, other: Case) -> Case:
+    return replace(
+        case, paragraph_ids=other.paragraph_ids, paragraphs=other.paragraphs, cited=other.cited, entailing=()
+    )
+
+
+def _statement_key(case: Case) -> object:
+    """Equal for the cases that come from one citing paragraph or, where that is not known, share a fragment."""
+    if case.citing and case.citing_paragraph:
+        return (case.citing, case.citing_paragraph)
+    return case.fragment
+
+
+def _tfidf_cosines(cases: Sequence[Case]) -> Floats:
+    """The cosine between every two of the cases' decisions."""
+    from scipy.sparse import csr_array
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    terms = [decision_terms(case.paragraphs).content.term % _HASHED_TERMS for case in cases]
+    rows = np.repeat(np.arange(len(cases)), list(map(len, terms)))
+    counts = csr_array((np.ones(len(rows)), (rows, np.concatenate(terms))), (len(cases), _HASHED_TERMS))
+    vectors = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+    return (vectors @ vectors.T).toarray()
+
+
+def _excerpt(case: Case, generator: np.random.Generator) -> Case:
+    """The case with only a run of its paragraphs, of log-uniform length, that holds its first answer if it has one."""
     count = len(case.paragraphs)
-    lead = (np.exp(columns["ranker"][best]) - 1 / count) * (1 - count**-0.5)  # To lead a few says little.
-    return np.append(overlaps, [np.log(columns["terms_plain"][best] + 0.02), lead, np.log1p(terms), np.log(count), 1])
+    size = int(np.exp(generator.uniform(0, np.log(min(count, _MAX_EXCERPT_PARAGRAPHS)))))
+    anchor = case.labels.index(True) if case.entailing else generator.integers(count)
+    first = max(0, anchor - int(generator.integers(size)))
+    kept = slice(first, first + size)
+    return replace(case, paragraph_ids=case.paragraph_ids[kept], paragraphs=case.paragraphs[kept])
+
+
+def _logistic_regression(rows: Floats, labels: Sequence[bool]) -> Floats:
+    """The weights and then the intercept. They are fitted on standardised features, but apply to the raw ones."""
+    from sklearn.linear_model import LogisticRegression
+
+    centre = rows.mean(0)
+    scale = np.maximum(rows.std(0), _MIN_SCALE)
+    regression = LogisticRegression(C=_INVERSE_L2_PENALTY, class_weight="balanced").fit((rows - centre) / scale, labels)
+    weights = regression.coef_[0]
+    return np.append(weights / scale, regression.intercept_ - weights @ (centre / scale))
+
+
+def _features(case: Case, columns: Columns) -> Floats:
+    """How well the ranker's best paragraph matches, in the order of `FEATURES`."""
+    best = np.argmax(columns["ranker"])
+    paragraph_count = len(case.paragraphs)
+    distinct_terms, _ = fragment_terms(case.fragment).content.vocabulary
+    overlaps = np.sqrt([columns[name][best] for name in OVERLAPS])
+    log_terms_plain = np.log(columns["terms_plain"][best] + _SHARE_FLOOR)
+    best_lead = _lead(np.exp(columns["ranker"][best]), paragraph_count)
+    return np.append(overlaps, [log_terms_plain, best_lead, np.log1p(len(distinct_terms)), np.log(paragraph_count), 1])
+
+
+def _lead(share: float, paragraph_count: int) -> float:
+    """How far a paragraph's share exceeds an even one. It is discounted, because to lead only a few says little."""
+    return (share - 1 / paragraph_count) * (1 - paragraph_count**-0.5)

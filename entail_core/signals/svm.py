@@ -12,6 +12,9 @@ from entail_core.signals.stored import StoredArray
 from entail_core.signals.vectors import cosines
 from entail_core.text.terms import Floats
 
+_UNKNOWN_POSITION = 0.5
+"""A fragment whose place in its decision is not known is taken to be in the middle."""
+
 
 class Kernel(Settings):
     """libsvm's kernels, with its default offset of 0."""
@@ -22,10 +25,15 @@ class Kernel(Settings):
 
     def between(self, left: Floats, right: Floats, products: Floats | None = None) -> Floats:
         """`products` is `left @ right.T`, for a caller that tries many kernels."""
-        products = left @ right.T if products is None else products
+        if products is None:
+            products = left @ right.T
         if self.name == "rbf":
-            return np.exp(-self.gamma * ((left**2).sum(1)[:, None] + (right**2).sum(1) - 2 * products))
-        return np.tanh(self.gamma * products) if self.name == "sigmoid" else (self.gamma * products) ** self.degree
+            squared_distances = (left**2).sum(1)[:, None] + (right**2).sum(1) - 2 * products
+            return np.exp(-self.gamma * squared_distances)
+        if self.name == "sigmoid":
+            return np.tanh(self.gamma * products)
+        # With the default gamma and degree, the polynomial kernel is the linear one.
+        return (self.gamma * products) ** self.degree
 
 
 class Svm(CaseSignal):
@@ -33,6 +41,7 @@ class Svm(CaseSignal):
 
     kind: Literal["svm"] = "svm"
     vectors: str
+    """The name of the column that holds the texts' vectors."""
     kernel: Kernel
     c: float
     support_vectors: StoredArray
@@ -53,10 +62,14 @@ class Svm(CaseSignal):
 
 
 def svm_features(case: Case, vectors: np.ndarray) -> Floats:
-    """Both vectors, their cosine, and each text's relative position; the middle where the fragment's is unknown."""
+    """A row for each paragraph: both texts' vectors, their cosine, and each text's position in its decision."""
     count = len(case.paragraphs)
-    place = case.citing_paragraph / case.citing_paragraphs if case.citing_paragraph and case.citing_paragraphs else 0.5
+    fragment_position = _UNKNOWN_POSITION
+    if case.citing_paragraph and case.citing_paragraphs:
+        fragment_position = case.citing_paragraph / case.citing_paragraphs
+    paragraph_positions = np.arange(1, count + 1) / count
     fragment = np.tile(vectors[0], (count, 1))
+    paragraphs = vectors[1:]
     return np.column_stack(
-        [fragment, vectors[1:], cosines(vectors), np.full(count, place), np.arange(1, count + 1) / count]
+        [fragment, paragraphs, cosines(vectors), np.full(count, fragment_position), paragraph_positions]
     )

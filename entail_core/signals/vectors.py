@@ -15,6 +15,8 @@ from entail_core.signals.stored import StoredCheckpoint
 
 Vectors = NDArray[np.float32]
 _NOT_THE_TOKENIZER = ("tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer", "ner")
+_SMALLEST_NORM = np.float32(1e-12)
+"""Keeps a text without any known word from dividing by zero."""
 
 
 class WordVectors(CaseSignal):
@@ -69,8 +71,13 @@ def cosines(vectors: Vectors) -> Vectors:
 def _word_means(texts: tuple[str, ...]) -> Vectors:
     pipeline = load_pipeline("en_core_web_md", _NOT_THE_TOKENIZER)
     table = pipeline.vocab.vectors
-    rows = [table.find(keys=[token.orth for token in pipeline.tokenizer(text)]) for text in texts]
-    return _unit([np.asarray(table.data)[own[own >= 0].astype(int)].sum(0) for own in rows])
+    word_vectors = np.asarray(table.data)
+    sums = []
+    for text in texts:
+        rows = table.find(keys=[token.orth for token in pipeline.tokenizer(text)])
+        known_rows = rows[rows >= 0].astype(int)
+        sums.append(word_vectors[known_rows].sum(0))
+    return _unit(sums)
 
 
 @lru_cache(maxsize=128)
@@ -82,4 +89,4 @@ def _embeddings(checkpoint: Checkpoint, texts: tuple[str, ...]) -> Vectors:
 
 def _unit(vectors: Sequence[Vectors] | Vectors) -> Vectors:
     matrix = np.asarray(vectors, dtype=np.float32)
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-12))
+    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), _SMALLEST_NORM)

@@ -63,7 +63,8 @@ def test_batches_keep_to_the_budget_without_wasted_padding(tmp_path, kind, waste
     for batch in batches:
         lengths = [len(inputs[index].ids) for index in batch]
         assert sum(lengths) <= 600
-        assert not waste or max(lengths) - min(lengths) <= waste
+        if waste:
+            assert max(lengths) - min(lengths) <= waste
 
 
 @pytest.mark.parametrize("kind", ["roberta", "modernbert", "deberta-v2", "gpt2", "llama"])
@@ -90,7 +91,9 @@ def test_a_true_false_reranker_gets_monot5s_prompt():
 
 def test_the_budget_shrinks_until_the_batches_fit_in_memory(tiny_encoder, monkeypatch):
     classifier = PairClassifier(Checkpoint.find(tiny_encoder), torch.float32)
-    expected, forward, room = classifier.score(PAIRS), classifier.network.forward, 300
+    expected = classifier.score(PAIRS)
+    forward = classifier.network.forward
+    room = 300
 
     def within_memory(batch):
         if sum(len(tokens.ids) for tokens in batch) > room:
@@ -179,16 +182,19 @@ def edit_config(folder, **changes):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: edit_weights(f, lambda w: w["classifier.bias"].fill_(torch.nan)), "NaN"),
-        (lambda f: edit_weights(f, lambda w: w.pop("classifier.weight")), "do not fit its config"),
-        (lambda f: edit_config(f, architectures=["BertForMaskedLM"]), "no classification head"),
-        (lambda f: edit_config(f, id2label={0: "a", 1: "b", 2: "c"}), "cannot tell which output"),
-        (lambda f: (f / "model.safetensors").write_bytes(b"cut"), "cannot load"),
+        (lambda folder: edit_weights(folder, lambda weights: weights["classifier.bias"].fill_(torch.nan)), "NaN"),
         (
-            lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"),
+            lambda folder: edit_weights(folder, lambda weights: weights.pop("classifier.weight")),
+            "do not fit its config",
+        ),
+        (lambda folder: edit_config(folder, architectures=["BertForMaskedLM"]), "no classification head"),
+        (lambda folder: edit_config(folder, id2label={0: "a", 1: "b", 2: "c"}), "cannot tell which output"),
+        (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot load"),
+        (
+            lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"),
             "needs config.json and model.safetensors",
         ),
-        (lambda f: (f / "tokenizer.json").unlink(), "no tokenizer"),
+        (lambda folder: (folder / "tokenizer.json").unlink(), "no tokenizer"),
     ],
 )
 def test_a_model_that_cannot_be_trusted_fails_loudly(tmp_path, kind, damage, message):

@@ -49,7 +49,7 @@ def test_the_default_method_decides_how_many_answers_each_case_has(tmp_path):
     assert [len(answers) for answers in model.predict(unseen).values()] == counts[:12]
 
 
-def test_a_methods_own_tuning_fills_what_is_not_given():
+def test_a_methods_default_tuning_fills_what_is_not_given():
     default, paper = (make_method(name, MINILM, Tuning(negatives=7)).tuning for name in ("default", "ua"))
     assert (default.epochs, default.negatives, paper.epochs, paper.negatives) == (1, 7, 3, 7)
 

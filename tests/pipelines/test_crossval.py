@@ -49,9 +49,9 @@ def test_every_case_is_scored_once_by_every_method(campaign, tiny_encoder):
     assert set(pairs["encoder"].dropna()) == {tiny_encoder}
     metrics = json.loads((campaign / "metrics.json").read_text())
     assert list(metrics) == METHODS
-    for name, own in pairs.groupby("method"):
-        right = (own["selected"] & own["label"]).sum()
-        assert metrics[name]["f1"] == pytest.approx(2 * right / (own["selected"].sum() + 24))
+    for name, rows in pairs.groupby("method"):
+        right = (rows["selected"] & rows["label"]).sum()
+        assert metrics[name]["f1"] == pytest.approx(2 * right / (rows["selected"].sum() + 24))
     assert len(json.loads((campaign / "comparisons.json").read_text())) == 6
     assert not (campaign / ".entail-work").exists()
 
@@ -63,7 +63,7 @@ def test_evaluate_repeats_the_campaigns_figures(entail, campaign):
 
 def test_a_rule_is_applied_to_every_system_of_a_campaign(entail, campaign, tmp_path):
     entail("select", campaign, "--out", tmp_path, "--top", 2)
-    assert [own["given"] for own in json.loads((tmp_path / "metrics.json").read_text()).values()] == [48] * 4
+    assert [system["given"] for system in json.loads((tmp_path / "metrics.json").read_text()).values()] == [48] * 4
 
 
 def test_at_least_alone_keeps_each_folds_rule(entail, campaign, tmp_path):
@@ -119,7 +119,9 @@ def test_two_workers_train_the_model_that_one_process_does(entail, cases_file, t
     tuning = Tuning(epochs=2, max_pairs=33, batch_size=16, learning_rate=1e-3)
     train(CASES, tmp_path / "one", "ua-bert", encoder=encoder, tuning=tuning)
     name = "bert.encoder.layer.0.output.dense.weight"
-    base, one, two = (load_file(next((tmp_path / f).rglob("model.safetensors")))[name] for f in ("base", "one", "two"))
+    base, one, two = (
+        load_file(next((tmp_path / run).rglob("model.safetensors")))[name] for run in ("base", "one", "two")
+    )
     assert torch.dist(one, two) < 0.1 * torch.dist(one, base)
     assert len(load_model((tmp_path / "two").rename(tmp_path / "moved")).predict(CASES)) == 24
     assert not (tmp_path / "moved/.entail-work").exists()

@@ -32,7 +32,8 @@ def citation(fragment, citing, year, answer=2):
 def test_only_older_and_other_decisions_make_a_history(case, counts):
     history = History.fit([citation("Goods in transit need cover.", "Alder", 2030)])
     columns = history.compute_case(case, {})
-    assert columns["history_citers"].tolist() == pytest.approx([0, np.log(2) * counts])
+    citers = 1 if counts else 0
+    assert columns["history_citers"].tolist() == pytest.approx([0, np.log1p(citers)])
     assert (columns["history_terms"] > 0).tolist() == [False, counts]
 
 
@@ -43,7 +44,7 @@ def test_a_paragraph_is_known_under_another_number_and_with_a_heading_after_it()
     assert (history.compute_case(case, {})["history_citers"] > 0).tolist() == [True, False]
 
 
-def test_the_lexicon_relates_words_that_keep_the_same_company():
+def test_the_lexicon_relates_words_that_occur_in_similar_contexts():
     texts = [f"The {word} {rest}." for word in ("vessel", "ship") for rest in ("sails from harbour", "docks at port")]
     texts += [
         f"The {word} {rest}." for word in ("lease", "tenancy") for rest in ("sets monthly rent", "covers premises")
@@ -59,7 +60,7 @@ def test_context_adds_only_what_the_fragment_lacks_and_never_a_pinpoint():
     assert (Context().compute_case(case, {})["context_terms"] > 0).tolist() == [False, True]
 
 
-def test_a_wrong_decision_is_the_likest_that_is_not_cited_too():
+def test_a_wrong_decision_is_the_most_similar_that_is_not_cited_too():
     texts = {
         "own": "roof repair landlord tenant",
         "twin": "roof repair landlord",

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
@@ -75,7 +77,8 @@ def test_the_grid_is_table_2_and_its_kernels_are_libsvms():
 def test_every_sentence_is_paired_with_every_sentence(tiny_encoder):
     first, second = "See Alder v. Birch, 80 F.T.R. 38, at para. 7, per Cedar J.A. in dissent.", "It applies."
     case = make_case("1", "The rule is old. It is sound.", [f"{first} {second} [Emphasis added]", ""])
-    assert sentence_pairs(case) == [[(f, p) for f in ("The rule is old.", "It is sound.") for p in (first, second)], []]
+    expected = list(product(["The rule is old.", "It is sound."], [first, second]))
+    assert sentence_pairs(case) == [expected, []]
     reader = SentencePairs(checkpoint=Checkpoint.find(tiny_encoder), max_tokens=128)
     table = columns_of(case, reader)["_pairs_128"]
     columns = columns_of(case, reader, SentencePairCounts(of="_pairs_128", threshold=table[0].max()))

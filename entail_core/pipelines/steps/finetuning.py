@@ -3,6 +3,7 @@
 import json
 import tempfile
 import uuid
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
 from entail_core.encoder.checkpoint import Checkpoint
-from entail_core.encoder.spec import HISTORY_FILE, FineTuneSpec
+from entail_core.encoder.spec import TRAINING_LOG_FILE, FineTuneSpec
 from entail_core.errors import ModelError, first_line
 from entail_core.pipelines.engine.cluster import this_worker
 from entail_core.pipelines.engine.resources import Pool
@@ -20,37 +21,50 @@ from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
 
 _FAILURES_ALLOWED = 10
-"""Preempted nodes count. A fault of the lesson itself ends the training at once."""
+"""Preempted nodes count as failures. A `ModelError` is not retried, as it would only happen again."""
 
 
-def fine_tune(lesson: FineTuneSpec, storage: Location, pool: Pool) -> tuple[Checkpoint, dict[str, Any]]:
-    """The tuned encoder, which lies under `storage`, and its history. The same lesson resumes from its checkpoint."""
-    name = digest(lesson.fingerprint, pool.size)
+@dataclass(frozen=True)
+class _WorkerSettings:
+    spec: "ray.ObjectRef[FineTuneSpec]"
+    error_file: Location
+    """Where a worker leaves the message of a `ModelError`. If it raised the error, Ray Train would start it again."""
+    threads: int
+    uses_file_rendezvous: bool
+
+
+def fine_tune(spec: FineTuneSpec, storage: Location, pool: Pool) -> tuple[Checkpoint, dict[str, Any]]:
+    """The fine-tuned encoder, which lies under `storage`, and its training log.
+
+    A call with the same spec resumes from the last checkpoint.
+    """
+    name = digest(spec.fingerprint, pool.size)
     marker = storage / f"{name}.done"
     if not marker.exists():
-        marker.write(_train(lesson, storage, name, pool).encode())
+        marker.write(_train(spec, storage, name, pool).encode())
     folder = storage / name / marker.read().decode()
-    return Checkpoint.find(folder), json.loads((folder / HISTORY_FILE).read())
+    return Checkpoint.find(folder), json.loads((folder / TRAINING_LOG_FILE).read())
 
 
-def _train(lesson: FineTuneSpec, storage: Location, name: str, pool: Pool) -> str:
-    """Returns the last checkpoint's name."""
+def _train(spec: FineTuneSpec, storage: Location, name: str, pool: Pool) -> str:
+    """Run the fine-tuning, and return the name of its last checkpoint."""
     one_machine = pool.size == 1 or len(ray.nodes()) == 1
-    fault = storage / f"{name}.fault"
-    fault.delete_file()
+    error_file = storage / f"{name}.fault"
+    error_file.delete_file()
+    settings = _WorkerSettings(
+        ray.put(spec), error_file, pool.threads_each, uses_file_rendezvous=one_machine and pool.size > 1
+    )
+    resources = {"CPU": pool.cpus_each}
+    if pool.gpus_each:
+        resources["GPU"] = 1
     trainer = TorchTrainer(
         _worker_loop,
-        train_loop_config={
-            "lesson": ray.put(lesson),
-            "fault": fault,
-            "threads": pool.threads_each,
-            "meet_in_a_file": one_machine and pool.size > 1,
-        },
+        train_loop_config={"settings": settings},
         torch_config=_WithoutTcpStore() if one_machine else TorchConfig(),
         scaling_config=ray.train.ScalingConfig(
             num_workers=pool.size,
             use_gpu=bool(pool.gpus_each),
-            resources_per_worker={"CPU": pool.cpus_each, **({"GPU": 1} if pool.gpus_each else {})},
+            resources_per_worker=resources,
         ),
         run_config=ray.train.RunConfig(
             name=name,
@@ -65,9 +79,9 @@ def _train(lesson: FineTuneSpec, storage: Location, name: str, pool: Pool) -> st
     except ray.train.TrainingFailedError as error:
         failures = getattr(error, "worker_failures", {}).values()
         cause = next(iter(failures), error)
-        raise ModelError(f"fine-tuning {lesson.checkpoint.name} failed: {first_line(cause)}") from error
-    if fault.exists():
-        raise ModelError(fault.read().decode())
+        raise ModelError(f"fine-tuning {spec.checkpoint.name} failed: {first_line(cause)}") from error
+    if error_file.exists():
+        raise ModelError(error_file.read().decode())
     assert result.checkpoint
     return Path(result.checkpoint.path).name
 
@@ -81,28 +95,31 @@ class _WithoutTcpStore(TorchConfig):
 
 
 def _worker_loop(config: dict[str, Any]) -> None:
+    settings: _WorkerSettings = config["settings"]
     try:
-        _teach(config)
+        _train_on_worker(settings)
     except ModelError as error:
-        config["fault"].write(str(error).encode(errors="replace"))
+        settings.error_file.write(str(error).encode(errors="replace"))
 
 
-def _teach(config: dict[str, Any]) -> None:
+def _train_on_worker(settings: _WorkerSettings) -> None:
     import torch
     from ray.train.torch import get_device
 
     from entail_core.encoder.finetune import Trainer
 
-    torch.set_num_threads(config["threads"])
-    context, device = ray.train.get_context(), get_device()
-    device = device if torch.cuda.is_available() else torch.device("cpu")
-    if config["meet_in_a_file"]:
-        _meet_in_a_file("nccl" if device.type == "cuda" else "gloo")
-    trainer = Trainer(ray.get(config["lesson"]), device)
+    torch.set_num_threads(settings.threads)
+    context = ray.train.get_context()
+    device = get_device()
+    if not torch.cuda.is_available():
+        device = torch.device("cpu")
+    if settings.uses_file_rendezvous:
+        _rendezvous_in_a_file("nccl" if device.type == "cuda" else "gloo")
+    trainer = Trainer(ray.get(settings.spec), device)
     if latest := ray.train.get_checkpoint():
         with latest.as_directory() as folder:
             trainer.resume(Path(folder))
-    trainer.history.workers.append(this_worker())
+    trainer.log.workers.append(this_worker())
 
     def report() -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -110,12 +127,12 @@ def _teach(config: dict[str, Any]) -> None:
             if context.get_world_rank() == 0:
                 trainer.save(Path(folder))
                 checkpoint = ray.train.Checkpoint.from_directory(folder)
-            ray.train.report({"steps": trainer.history.steps}, checkpoint)
+            ray.train.report({"steps": trainer.log.steps}, checkpoint)
 
     trainer.run(report)
 
 
-def _meet_in_a_file(backend: str) -> None:
+def _rendezvous_in_a_file(backend: str) -> None:
     import torch.distributed
     from ray.train.collective import broadcast_from_rank_zero
 

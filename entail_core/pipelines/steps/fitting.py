@@ -33,52 +33,69 @@ SHARD_PAIRS = 1_000
 
 
 def read_labelled(source: Source) -> tuple[list[Case], list[Rejected]]:
+    """The cases that have labels, and everything that was set aside, which includes the other cases."""
     cases = read_source(source)
     labelled = [case for case in cases if case.entailing is not None]
     if not labelled:
         raise SettingError("no case has labels: give --labels")
-    unlabelled = [case.case_id for case in cases if case.entailing is None]
-    return labelled, cases.rejected + [Rejected(source.paths[0], f"case {i} has no label", i) for i in unlabelled]
+    unlabelled = [
+        Rejected(source.paths[0], f"case {case.case_id} has no label", case.case_id)
+        for case in cases
+        if case.entailing is None
+    ]
+    return labelled, cases.rejected + unlabelled
 
 
-def in_shards(sheets: Sequence[CaseFeatures]) -> Iterator[list[CaseFeatures]]:
-    keyed = sorted(((s.case.decision_digest, len(s.case.paragraphs), s) for s in sheets), key=lambda item: item[0])
-    return pack(keyed, SHARD_PAIRS)
+def in_shards(cases: Sequence[CaseFeatures]) -> Iterator[list[CaseFeatures]]:
+    """Group the cases into shards, in which those that cite one decision are neighbours."""
+    by_decision = sorted(cases, key=lambda features: features.case.decision_digest)
+    sized = [(features.case.decision_digest, len(features.case.paragraphs), features) for features in by_decision]
+    return pack(sized, SHARD_PAIRS)
 
 
 def with_fixed_signals(
     cases: Sequence[Case], methods: Sequence[Method], work: Location
 ) -> tuple[list[CaseFeatures], dict[str, str]]:
-    """Compute once what no fold changes. Also gives, by id, why any case had to be set aside."""
-    sheets, crashed = [CaseFeatures(case) for case in cases], {}
+    """Compute, once for all folds, the signals that need no fitting.
+
+    Returns every case's features, and the reason for each case that crashed a worker, by its id.
+    """
+    all_features = [CaseFeatures(case) for case in cases]
     steps = merged(chain(method.fixed_signals()) for method in methods)
     if not steps:
-        return sheets, {}
+        return all_features, {}
     job = _FixedSignals(work / digest("signals", *(step.key for step in steps)), steps)
-    shards = {
-        digest(*((s.case.case_id, s.case.text_digest, s.case.context) for s in own)): own for own in in_shards(sheets)
-    }
+    shards = {_shard_name(shard): shard for shard in in_shards(all_features)}
+    crashed: dict[str, str] = {}
     for name, reasons in ShardExecutor(job, shards.items()):
         crashed.update(reasons)
-        survivors = [sheet for sheet in shards[name] if sheet.case.case_id not in reasons]
-        for label, values in load((job.folder / name).read()).items():
-            index, key, column = label.split("/")
-            survivors[int(index)].results.setdefault(key, {})[column] = values
-    return sheets, crashed
+        survivors = [features for features in shards[name] if features.case.case_id not in reasons]
+        job.read_results(name, survivors)
+    return all_features, crashed
 
 
-def without(fold: Fold, cases: Sequence[Case], crashed: Container[str]) -> Fold:
-    parts = (fold.core, fold.development, fold.held_out)
-    return Fold(fold.number, *([index for index in part if cases[index].case_id not in crashed] for part in parts))
+def _shard_name(shard: Sequence[CaseFeatures]) -> str:
+    """A digest of the shard's content, so that a resumed job reuses only results that still apply."""
+    cases = [features.case for features in shard]
+    return digest(*((case.case_id, case.text_digest, case.context) for case in cases))
+
+
+def without_crashed(fold: Fold, cases: Sequence[Case], crashed: Container[str]) -> Fold:
+    def survivors(indices: Sequence[int]) -> list[int]:
+        return [index for index in indices if cases[index].case_id not in crashed]
+
+    return Fold(fold.number, survivors(fold.core), survivors(fold.development), survivors(fold.held_out))
 
 
 def as_rejected(crashed: Mapping[str, str], source: Source) -> list[Rejected]:
-    return [Rejected(source.paths[0], f"case {name}: {reason}", name) for name, reason in sorted(crashed.items())]
+    return [
+        Rejected(source.paths[0], f"case {case_id}: {reason}", case_id) for case_id, reason in sorted(crashed.items())
+    ]
 
 
 @dataclass(frozen=True)
 class InMemoryJob(Job[list[CaseFeatures], None, dict[str, str]]):
-    """For cases that the driver holds. A shard's result is why any of them crashed, by id."""
+    """A job on cases that the driver holds. A shard's result has the reason for each case that crashed, by its id."""
 
     result_type: ClassVar[Any] = dict[str, str]
 
@@ -90,7 +107,8 @@ class InMemoryJob(Job[list[CaseFeatures], None, dict[str, str]]):
         return {case.case_id: reason for case, reason in batch.crashed}
 
     @abstractmethod
-    def write(self, name: str, sheets: list[CaseFeatures]) -> None: ...
+    def write(self, name: str, shard: list[CaseFeatures]) -> None:
+        """Store the output for those of a shard's cases that did not crash."""
 
 
 @dataclass(frozen=True)
@@ -101,58 +119,82 @@ class _FixedSignals(InMemoryJob):
     def steps(self) -> Sequence[Step]:
         return self.wanted
 
-    def write(self, name: str, sheets: list[CaseFeatures]) -> None:
-        compute(self.steps, sheets)
-        arrays = {
-            f"{index}/{key}/{column}": values.copy()  # safetensors needs them contiguous.
-            for index, sheet in enumerate(sheets)
-            for key, columns in sheet.results.items()
-            for column, values in columns.items()
-        }
+    def write(self, name: str, shard: list[CaseFeatures]) -> None:
+        compute(self.steps, shard)
+        arrays = {}
+        for index, features in enumerate(shard):
+            for step_key, columns in features.results.items():
+                for column, values in columns.items():
+                    arrays[f"{index}/{step_key}/{column}"] = values.copy()  # safetensors needs them contiguous.
         (self.folder / name).write(save(arrays))
+
+    def read_results(self, name: str, shard: list[CaseFeatures]) -> None:
+        """Add what `write` stored to the driver's copies of the same cases."""
+        for array_name, values in load((self.folder / name).read()).items():
+            index, step_key, column = array_name.split("/")
+            shard[int(index)].results.setdefault(step_key, {})[column] = values
 
 
 class Fitter:
     """Holds the cases for any number of fits, which may run in threads."""
 
-    def __init__(self, sheets: list[CaseFeatures], pool: Pool) -> None:
-        self.sheets = sheets
+    def __init__(self, features: list[CaseFeatures], pool: Pool) -> None:
+        self.features = features
         self.pool = pool
         """The workers of one fine-tuning."""
         # Plain pickle is several times quicker than Ray's own for many small arrays.
-        self._stored = ray.put(pickle.dumps(sheets))
+        self._pickled_features = ray.put(pickle.dumps(features))
 
     def fit(self, methods: Sequence[Method], fold: Fold, storage: Location) -> tuple[list[Model], list[dict[str, Any]]]:
-        """The models, whose encoders lie under `storage`, and the history of each fine-tuning."""
-        encoders, histories = {}, []
-        for recipe in dict.fromkeys(recipe for method in methods for recipe in method.recipes()):
-            lesson = ray.get(_lesson.options(num_cpus=self.pool.cpus_each).remote(recipe, self._stored, fold))
-            encoders[recipe] = recipe.checkpoint
-            if lesson.taught.lists:
-                encoders[recipe], history = fine_tune(lesson, storage, self.pool)
-                histories.append({**recipe.description, "pairs": len(lesson.taught.examples), **history})
-        encodes = any(method.encoder for method in methods)
-        task = _fit.options(num_cpus=self.pool.cpus_each, num_gpus=self.pool.gpus_each * encodes)
-        models = ray.get(task.remote(methods, self._stored, fold, encoders, self.pool.threads_each * encodes))
-        if isinstance(models, EntailError):
-            raise models
-        return models, histories
+        """The models, whose encoders lie under `storage`, and the log of each fine-tuning."""
+        encoders, logs = self._fine_tune_encoders(methods, fold, storage)
+        gpus = 0
+        torch_threads = None
+        if any(method.encoder for method in methods):
+            gpus = self.pool.gpus_each
+            torch_threads = self.pool.threads_each
+        task = _fit.options(num_cpus=self.pool.cpus_each, num_gpus=gpus)
+        result = ray.get(task.remote(methods, self._pickled_features, fold, encoders, torch_threads))
+        if isinstance(result, EntailError):
+            raise result
+        return result, logs
+
+    def _fine_tune_encoders(
+        self, methods: Sequence[Method], fold: Fold, storage: Location
+    ) -> tuple[dict[Recipe, Checkpoint], list[dict[str, Any]]]:
+        encoders = {}
+        logs = []
+        distinct_recipes = dict.fromkeys(recipe for method in methods for recipe in method.recipes())
+        for recipe in distinct_recipes:
+            task = _make_spec.options(num_cpus=self.pool.cpus_each)
+            spec = ray.get(task.remote(recipe, self._pickled_features, fold))
+            if spec.training.lists:
+                encoders[recipe], log = fine_tune(spec, storage, self.pool)
+                logs.append({**recipe.description, "pairs": len(spec.training.examples), **log})
+            else:
+                encoders[recipe] = recipe.checkpoint
+        return encoders, logs
 
 
 @ray.remote
-def _lesson(recipe: Recipe, sheets: bytes, fold: Fold) -> FineTuneSpec:
-    return recipe.lesson(training_for(pickle.loads(sheets), fold, {}))
+def _make_spec(recipe: Recipe, pickled_features: bytes, fold: Fold) -> FineTuneSpec:
+    return recipe.fine_tune_spec(training_for(pickle.loads(pickled_features), fold, {}))
 
 
 @ray.remote
 def _fit(
-    methods: Sequence[Method], sheets: bytes, fold: Fold, encoders: dict[Recipe, Checkpoint], torch_threads: int
+    methods: Sequence[Method],
+    pickled_features: bytes,
+    fold: Fold,
+    encoders: dict[Recipe, Checkpoint],
+    torch_threads: int | None,
 ) -> list[Model] | EntailError:
-    if torch_threads:
+    """An `EntailError` is returned, not raised, so that Ray does not wrap its message in a traceback."""
+    if torch_threads is not None:
         import torch
 
         torch.set_num_threads(torch_threads)
-    training = training_for(pickle.loads(sheets), fold, encoders)
+    training = training_for(pickle.loads(pickled_features), fold, encoders)
     try:
         return [method.fit(training) for method in methods]
     except EntailError as error:

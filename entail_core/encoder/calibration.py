@@ -11,7 +11,7 @@ _DECISION = (
     "why the witness was disbelieved. Accordingly, the appeal should be allowed with costs, and a new hearing ordered."
 )
 
-SAMPLE_PAIRS = (
+CALIBRATION_PAIRS = (
     ("A licence may not be suspended before its holder has had a fair chance to answer the case.", _DECISION),
     ("Costs follow the event.", "It is late."),
     (
