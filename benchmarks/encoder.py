@@ -34,13 +34,13 @@ def compare(name: str, source: str, pairs_file: Path, settings: tuple[str, ...])
     ours = PairClassifier(checkpoint)
     # The better of two passes, as for the peer: both compile kernels for the shapes that they meet.
     passes = [clocked(lambda: ours.score(pairs, truncate_to=512)) for _ in range(2)]
-    seconds, scores = min(passes, key=lambda each: each[0])
+    our_seconds, our_scores = min(passes, key=lambda timed_pass: timed_pass[0])
 
-    def show(system: str, own_seconds: float, own_scores: np.ndarray) -> None:
-        error = np.abs(own_scores[:_CHECKED_PAIRS] - exact).max()
-        row(name, system, f"{len(pairs) / own_seconds:.1f}", f"{error:.2f}", f"{own_seconds / seconds:.2f}")
+    def show(system: str, seconds: float, scores: np.ndarray) -> None:
+        error = np.abs(scores[:_CHECKED_PAIRS] - exact).max()
+        row(name, system, f"{len(pairs) / seconds:.1f}", f"{error:.2f}", f"{seconds / our_seconds:.2f}")
 
-    show("`entail`", seconds, scores)
+    show("`entail`", our_seconds, our_scores)
     for setting in settings:
         _, result = Peer(setting, source, pairs_file).run("encoder", pairs_file)
         show(f"{setting}, batches of {result['batch_size']}", result["seconds"], np.array(result["scores"]))
@@ -54,7 +54,8 @@ def main(data: Path, models: tuple[str, ...], settings: tuple[str, ...]) -> None
     pairs_file = write_real_pairs(data, 500)
     header("Model", "System", "Pairs a second", "Largest logit error", "Our lead")
     for name in models:
-        compare(name, MINILM if name == "MiniLM" else bert_with_a_head(), pairs_file, settings)
+        source = MINILM if name == "MiniLM" else bert_with_a_head()
+        compare(name, source, pairs_file, settings)
 
 
 if __name__ == "__main__":

@@ -32,18 +32,28 @@ _LARGEST_ERROR = 2
 
 def random_model(folder: Path, width: int, layers: int, words: list[str]) -> None:
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)}, model_max_length=512).save_pretrained(folder)
+    token_ids = {word: index for index, word in enumerate(vocabulary)}
+    BertTokenizer(vocab=token_ids, model_max_length=512).save_pretrained(folder)
     sizes: dict[str, Any] = {"hidden_size": width, "intermediate_size": 4 * width, "num_hidden_layers": layers}
     torch.manual_seed(0)
     config = BertConfig(vocab_size=len(vocabulary), num_labels=1, initializer_range=1 / width**0.5, **sizes)  # type: ignore[call-arg]
     BertForSequenceClassification(config).save_pretrained(folder)
 
 
+def random_words(generator: random.Random) -> list[str]:
+    words = set()
+    for _ in range(30_000):
+        length = generator.randint(2, 8)
+        words.add("".join(generator.choices(string.ascii_lowercase, k=length)))
+    return sorted(words)
+
+
 def random_pairs(count: int, words: list[str], generator: random.Random) -> list[tuple[str, str]]:
     """About 200 tokens, spread as real ones are. No text comes twice, so no cache helps."""
 
-    def text(median: int, most: int) -> str:
-        return " ".join(generator.choices(words, k=min(most, 3 + int(median * generator.lognormvariate(0, 0.6)))))
+    def text(median: int, longest: int) -> str:
+        length = 3 + int(median * generator.lognormvariate(0, 0.6))
+        return " ".join(generator.choices(words, k=min(longest, length)))
 
     return [(text(35, 100), text(135, 400)) for _ in range(count)]
 
@@ -56,19 +66,40 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def compare(name: str, folder: Path, pairs: list[tuple[str, str]], batch_sizes: list[int]) -> bool:
+    """Print the model's row, and return whether our scores are close enough to the exact ones."""
+
     def peer(dtype: torch.dtype) -> Any:
         return CrossEncoder(str(folder), activation_fn=torch.nn.Identity(), model_kwargs={"dtype": dtype})
 
     # The default on a GPU. Naming it keeps a trial on a CPU from int8, whose sample is not in this vocabulary.
-    ours, theirs = PairClassifier(ModelFiles(str(folder)), best_dtype(best_device())), peer(torch.bfloat16)
+    ours = PairClassifier(ModelFiles(str(folder)), best_dtype(best_device()))
+    theirs = peer(torch.bfloat16)
     exact = peer(torch.float32).predict(pairs[:_CHECKED_PAIRS], batch_size=1)
-    warm_up = theirs.predict(pairs[: max(_CHECKED_PAIRS, 2 * max(batch_sizes))], batch_size=max(batch_sizes))
-    error, their_error = (np.abs(own[:_CHECKED_PAIRS] - exact).mean() for own in (ours.score(pairs), warm_up))
-    best, size = min((seconds(partial(theirs.predict, pairs, batch_size=size)), size) for size in batch_sizes)
-    own = seconds(partial(ours.score, pairs))
-    speeds = f"{len(pairs) / own:,.0f} | {len(pairs) / best:,.0f} at {size} | {best / own:.2f}"
-    print(f"| {name} | {type(ours.network).__name__} | {error / their_error:.2f} | {speeds} |")
-    return bool(error < _LARGEST_ERROR * their_error)
+
+    # These first passes also warm both systems up.
+    largest_batch = max(batch_sizes)
+    their_scores = theirs.predict(pairs[: max(_CHECKED_PAIRS, 2 * largest_batch)], batch_size=largest_batch)
+    our_scores = ours.score(pairs)
+    their_error = np.abs(their_scores[:_CHECKED_PAIRS] - exact).mean()
+    our_error = np.abs(our_scores[:_CHECKED_PAIRS] - exact).mean()
+
+    their_seconds, best_size = min(
+        (seconds(partial(theirs.predict, pairs, batch_size=size)), size) for size in batch_sizes
+    )
+    our_seconds = seconds(partial(ours.score, pairs))
+    print_row(
+        name,
+        type(ours.network).__name__,
+        f"{our_error / their_error:.2f}",
+        f"{len(pairs) / our_seconds:,.0f}",
+        f"{len(pairs) / their_seconds:,.0f} at {best_size}",
+        f"{their_seconds / our_seconds:.2f}",
+    )
+    return bool(our_error < _LARGEST_ERROR * their_error)
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |")
 
 
 def main() -> None:
@@ -76,13 +107,14 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=20_000)
     parser.add_argument("--models", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--batch-sizes", nargs="+", type=int, default=[32, 64, 128, 256, 512])
-    options, generator = parser.parse_args(), random.Random(0)
-    words = sorted(
-        {"".join(generator.choices(string.ascii_lowercase, k=generator.randint(2, 8))) for _ in range(30_000)}
-    )
+    options = parser.parse_args()
+    generator = random.Random(0)
+    words = random_words(generator)
     pairs = random_pairs(options.pairs, words, generator)
     print(torch.cuda.get_device_name() if torch.cuda.is_available() else "No GPU: these figures are the CPU's.")
-    print("| Model | Engine | Error, over the peer's | Pairs a second | Peer's | Lead |" + "\n|---" + "|---" * 5 + "|")
+    headings = ("Model", "Engine", "Error, over the peer's", "Pairs a second", "Peer's", "Lead")
+    print_row(*headings)
+    print("|---" * len(headings) + "|")
     agreed = []
     for name in options.models:
         with tempfile.TemporaryDirectory() as folder:

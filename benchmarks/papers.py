@@ -30,9 +30,12 @@ def write_slice(data: Path, split: str, file: Path) -> Path:
 
 def keep_answers(runs: list[Path], file: Path) -> None:
     """In the submission format, with the system as the tag, so that `entail evaluate` reads it."""
-    systems = load_systems(runs, None)
-    lines = [(o.case_id, name, system) for system, own in systems.items() for o in own for name in o.selected]
-    file.write_bytes(format_fields(sorted(lines, key=lambda line: (line[2], int(line[0]))), "the answers"))
+    lines = []
+    for system, outcomes in load_systems(runs, None).items():
+        for outcome in outcomes:
+            lines += [(outcome.case_id, paragraph_id, system) for paragraph_id in outcome.selected]
+    lines.sort(key=lambda line: (line[2], int(line[0])))  # By system, and then by case.
+    file.write_bytes(format_fields(lines, "the answers"))
 
 
 def entail(*arguments: object) -> None:

@@ -68,9 +68,9 @@ def encoder(setting: str, model: str, pairs_file: Path) -> None:
     by_length = sorted(pairs, key=lambda pair: len(pair[0]) + len(pair[1]))
     trial = by_length[(len(pairs) - _TRIAL_PAIRS) // 2 :][:_TRIAL_PAIRS]
 
-    def predicted(own: list[Any], size: int) -> tuple[float, list[float]]:
+    def predicted(texts: list[Any], size: int) -> tuple[float, list[float]]:
         start = time.perf_counter()
-        scores = loaded.predict(own, batch_size=size).tolist()
+        scores = loaded.predict(texts, batch_size=size).tolist()
         return time.perf_counter() - start, scores
 
     predicted(trial, 4)  # Warm up.
@@ -91,6 +91,7 @@ def pipeline(setting: str, model: str, folder: Path, batch_size: int) -> None:
     rows = _shortlists(folder)
     scores = loaded.predict([(fragment, text) for _, _, fragment, text in rows], batch_size=batch_size).tolist()
     worst_first = sorted(zip(scores, rows, strict=True), key=lambda scored: scored[0])
+    # A case's later entries replace its earlier ones, so its best paragraph is the one that remains.
     answers = {case: [paragraph] for _, (case, paragraph, _, _) in worst_first}
     click.echo(json.dumps({"seconds": time.perf_counter() - start, "answers": answers}))
 
@@ -110,7 +111,7 @@ def _shortlists(folder: Path) -> list[tuple[str, str, str, str]]:
         index.index(bm25s.tokenize(texts, stemmer=stemmer, show_progress=False), show_progress=False)
         query = bm25s.tokenize(fragment, stemmer=stemmer, show_progress=False)
         best, _ = index.retrieve(query, k=min(DEPTH, len(texts)), show_progress=False)
-        rows += [(case.name, files[i].stem, fragment, texts[i]) for i in best[0]]
+        rows += [(case.name, files[place].stem, fragment, texts[place]) for place in best[0]]
     return rows
 
 

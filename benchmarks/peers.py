@@ -15,6 +15,7 @@ from entail_core.methods.cascade import Cascade
 PEERS = ROOT / "runs/peers"
 SETTINGS = ("torch-bf16", "onnx-int8", "openvino-bf16", "openvino-int8", "openvino-static")
 MINILM = Cascade.default_encoder
+_PEER_DEPTH = 20
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,13 @@ def write_real_pairs(data: Path, count: int) -> Path:
     """A seeded sample of what the usual pipeline reads: a training fragment, and one of BM25's best 20."""
     generator = random.Random(0)
     cases = sorted(generator.sample(read_split(data, "scc", "train"), count), key=lambda case: case.cited or "")
-    pairs = [
-        (
-            each.case.fragment,
-            generator.choice([t for t, r in zip(each.case.paragraphs, each.ranks, strict=True) if r <= 20]),
-        )
-        for each in load_model("bm25").pipe(cases)
-    ]
+    pairs = []
+    for scored in load_model("bm25").pipe(cases):
+        ranked = zip(scored.case.paragraphs, scored.ranks, strict=True)
+        shortlist = [text for text, rank in ranked if rank <= _PEER_DEPTH]
+        pairs.append((scored.case.fragment, generator.choice(shortlist)))
     generator.shuffle(pairs)
     PEERS.mkdir(parents=True, exist_ok=True)
-    (file := PEERS / f"pairs-{count}.json").write_text(json.dumps(pairs), encoding="ascii")
+    file = PEERS / f"pairs-{count}.json"
+    file.write_text(json.dumps(pairs), encoding="ascii")
     return file

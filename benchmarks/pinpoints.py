@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
 import click
@@ -13,34 +12,37 @@ from entail_core.cases import Case, make_case
 
 LAST_TRAINING_YEAR = {"scc": 2019, "uk": 2015, "cjeu": 2017}
 TRACKS = tuple(LAST_TRAINING_YEAR)
+_CASE_DETAILS = ("citing", "cited", "year", "citing_paragraph", "citing_paragraphs")
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
 
 def read_split(data: Path, track: str, split: str) -> list[Case]:
     folder = data / "pinpoints" / track
-    rows = pq.read_table(folder / "paragraphs.parquet").sort_by("decision").to_pylist()
-    decisions = {
-        name: {f"{row['number']:03}": row["text"] for row in own}
-        for name, own in groupby(rows, lambda r: r["decision"])
-    }
-    details = ("citing", "cited", "year", "citing_paragraph", "citing_paragraphs")
-    return [
-        replace(
-            make_case(f"{query['id']:03}", query["fragment"], decisions[query["cited"]], query["entailing"]),
-            **{name: query[name] for name in details},
-        )
-        for query in pq.read_table(folder / "queries.parquet", filters=[("split", "=", split)])
-        .sort_by("cited")
-        .to_pylist()
-    ]
+    decisions = _read_decisions(folder / "paragraphs.parquet")
+    queries = pq.read_table(folder / "queries.parquet", filters=[("split", "=", split)])
+    cases = []
+    for query in queries.sort_by("cited").to_pylist():
+        case = make_case(f"{query['id']:03}", query["fragment"], decisions[query["cited"]], query["entailing"])
+        cases.append(replace(case, **{name: query[name] for name in _CASE_DETAILS}))
+    return cases
+
+
+def _read_decisions(file: Path) -> dict[str, dict[str, str]]:
+    """Each decision's paragraphs, by their ids."""
+    decisions: dict[str, dict[str, str]] = {}
+    for row in pq.read_table(file).sort_by("decision").to_pylist():
+        paragraphs = decisions.setdefault(row["decision"], {})
+        paragraphs[f"{row['number']:03}"] = row["text"]
+    return decisions
 
 
 def mine_training_years(data: Path, parent: Path) -> list[Path]:
+    folders = []
     for track, year in LAST_TRAINING_YEAR.items():
-        timed(
-            "entail_core", "mine", data / f"corpus/{track}.parquet", "--until", year, "--out", parent / f"mined-{track}"
-        )
-    return [parent / f"mined-{track}" for track in TRACKS]
+        folder = parent / f"mined-{track}"
+        timed("entail_core", "mine", data / f"corpus/{track}.parquet", "--until", year, "--out", folder)
+        folders.append(folder)
+    return folders
 
 
 def unshared(cases: list[Case]) -> list[Case]:

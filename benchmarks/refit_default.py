@@ -23,6 +23,11 @@ METHOD = "default:history=false,lexicon=false,margin=2"
 """Nothing that is derived from the decisions' words is shipped, and the narrow margin keeps it quick."""
 
 
+def weights_of(checkpoint: Checkpoint) -> dict[str, torch.Tensor]:
+    _, network = load(checkpoint, "classifier", torch.device("cpu"))
+    return network.stored_weights()
+
+
 @click.command(help=__doc__)
 @data_argument
 @click.option("--trained", type=Path, help="A model trained on the same cases, whose encoder then needs no training.")
@@ -32,11 +37,13 @@ def main(data: Path, trained: Path | None) -> None:
         model = Model.load(trained) if trained else train(cases, Path(scratch, "model"), METHOD)
         (tuned,) = (signal.checkpoint for signal in model.signals if isinstance(signal, CrossEncoder))
         base = Checkpoint.find(Cascade.default_encoder)
-        before, after = (load(each, "classifier", torch.device("cpu"))[1].stored_weights() for each in (base, tuned))
-        write_delta(before, after, SHIPPED / DELTA_FILE)
+        write_delta(weights_of(base), weights_of(tuned), SHIPPED / DELTA_FILE)
+    # The rest of the model is fitted again, to the encoder as the rounded delta restores it.
     method = make_method(METHOD).model_copy(update={"name": "default"})
-    encoders = dict.fromkeys(method.recipes(), Checkpoint.from_hub(base.name, base.revision, has_shipped_delta=True))
-    training = training_for([CaseFeatures(case) for case in cases], all_for_training(cases, True), encoders)
+    shipped_encoder = Checkpoint.from_hub(base.name, base.revision, has_shipped_delta=True)
+    encoders = dict.fromkeys(method.recipes(), shipped_encoder)
+    fold = all_for_training(cases, with_development=True)
+    training = training_for([CaseFeatures(case) for case in cases], fold, encoders)
     method.fit(training).save(SHIPPED, overwrite=True, copy_hub_models=False)
     click.echo(f"Fitted {len(cases):,} cases into {SHIPPED}")
 

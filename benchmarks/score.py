@@ -22,27 +22,27 @@ def main(data: Path, settings: tuple[str, ...]) -> None:
     test = read_split(data, "scc", "test")
     everything = read_split(data, "scc", "train") + test
     pairs_file = write_real_pairs(data, 500)
-    trials = {peer: peer.run("encoder", pairs_file)[1] for peer in (Peer(s, MINILM, pairs_file) for s in settings)}
-    peer = min(trials, key=lambda each: trials[each]["seconds"])
+    trials = {}
+    for setting in settings:
+        candidate = Peer(setting, MINILM, pairs_file)
+        _, trials[candidate] = candidate.run("encoder", pairs_file)
+    peer = min(trials, key=lambda tried: trials[tried]["seconds"])
     f1 = measure(test, load_model().predict(test)).f1
     header("System", "F1 on test", "Seconds", "Our lead")
     with tempfile.TemporaryDirectory() as scratch:
         # The peer is timed on the test split. Its work is the same for every case, so that scales.
         folder = write_coliee(test, Path(scratch, "test")) / "task2_files"
         seconds, result = peer.run("pipeline", folder, trials[peer]["batch_size"])
-        peers = seconds + result["seconds"] * (len(everything) / len(test) - 1)
-        row(f"Peer, {peer.setting}", measure(test, result["answers"]).f1, f"{peers:.0f}", "")
+        peer_seconds = seconds + result["seconds"] * (len(everything) / len(test) - 1)
+        row(f"Peer, {peer.setting}", measure(test, result["answers"]).f1, f"{peer_seconds:.0f}", "")
         for name, cases in {"as they are": everything, "no paragraph shared": unshared(everything)}.items():
             folder = write_coliee(cases, Path(scratch, name))
             seconds, _ = timed("entail_core", "score", folder, "--out", Path(scratch, f"{name} scored"))
-            row(
-                f"`entail score`, {name}", f1 if cases is everything else "", f"{seconds:.1f}", f"{peers / seconds:.1f}"
-            )
-    exact = inference.PairClassifier
-    with patch.object(inference, "classifier", partial(exact, dtype=torch.float32)):
-        click.echo(
-            f"\nF1 is {f1:.4f}, and {measure(test, load_model().predict(test)).f1:.4f} with the encoder in fp32."
-        )
+            f1_cell = f1 if cases is everything else ""
+            row(f"`entail score`, {name}", f1_cell, f"{seconds:.1f}", f"{peer_seconds / seconds:.1f}")
+    with patch.object(inference, "classifier", partial(inference.PairClassifier, dtype=torch.float32)):
+        fp32_f1 = measure(test, load_model().predict(test)).f1
+    click.echo(f"\nF1 is {f1:.4f}, and {fp32_f1:.4f} with the encoder in fp32.")
 
 
 if __name__ == "__main__":

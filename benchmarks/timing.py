@@ -36,4 +36,5 @@ def header(*names: str) -> None:
 
 
 def row(*cells: object) -> None:
-    click.echo("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |")
+    texts = [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells]
+    click.echo("| " + " | ".join(texts) + " |")
