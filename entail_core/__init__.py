@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from entail_core.encoder.spec import Tuning as Tuning
     from entail_core.errors import EntailError as EntailError
     from entail_core.evaluation.metrics import measure as measure
+    from entail_core.formats.decisions.inspection import inspect as inspect
     from entail_core.formats.inputs import read_cases as read_cases
     from entail_core.methods.model import Model as Model
     from entail_core.methods.ready import load_model as load_model
@@ -22,6 +23,7 @@ _MODULE_OF = {
     "make_case": "cases",
     "EntailError": "errors",
     "measure": "evaluation.metrics",
+    "inspect": "formats.decisions.inspection",
     "read_cases": "formats.inputs",
     "load_model": "methods.ready",
     "Model": "methods.model",

@@ -8,6 +8,7 @@ import click
 from entail_core import __version__
 from entail_core.cli.crossval import crossval
 from entail_core.cli.evaluate import evaluate
+from entail_core.cli.inspect import inspect
 from entail_core.cli.link import link
 from entail_core.cli.mine import mine
 from entail_core.cli.report import report
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[score, select, link, mine, train, crossval, evaluate, report],
+    commands=[score, select, link, inspect, mine, train, crossval, evaluate, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="entail")

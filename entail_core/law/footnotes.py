@@ -39,6 +39,10 @@ def split_notes(block: str) -> dict[int, str]:
     return {int(start[1]): block[start.end() : end] for start, end in zip(starts, ends, strict=False)}
 
 
+def called_numbers(page: str) -> set[int]:
+    return {int(call[1]) for call in _CALL.finditer(page)}
+
+
 def place_notes(page: str, notes: Mapping[int, str]) -> str:
     """A note whose call is not found on the page is dropped."""
     waiting = dict(notes)
@@ -46,7 +50,10 @@ def place_notes(page: str, notes: Mapping[int, str]) -> str:
 
 
 def lift_notes(text: str) -> str:
-    """Move the footnotes of text that was copied from a PDF to their calls."""
+    """Move the footnotes of text that was copied from a PDF to their calls.
+
+    Indexes of format 1 know a text file by what this returns, so rules for other footnotes go in `text_notes`.
+    """
     pages = _NOTES_IN_TEXT.split(text)
     placed = [place_notes(page, split_notes(block)) for page, block in zip(pages[::2], pages[1::2], strict=False)]
     return "".join(placed) + pages[-1]

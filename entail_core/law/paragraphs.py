@@ -4,29 +4,30 @@ Quotations, lists and years have numbers too, so the markers are chosen together
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from entail_core.law.bylines import REACH, Byline, find_byline
 from entail_core.law.footnotes import NOTE
+from entail_core.law.headings import ends_a_sentence
+from entail_core.law.layout import Block, Role
+from entail_core.law.markers import BRACKETED, Marker, find_markers
 from entail_core.law.trimming import is_wrapped, trimmed
 
-_FOLLOWS = r"(?=[A-ZÀ-Ý“\"‘'(\[.…\d]|[a-z]{1,20} [A-Z])"
-_STYLES = (
-    re.compile(rf"(?<!\S)\[ ?(\d{{1,4}}) ?\]\.?\s{{0,3}}{_FOLLOWS}"),
-    re.compile(rf"(?<!\S)(\d{{1,4}})\.(?:\s{{1,3}}{_FOLLOWS}|(?=[A-Z“\"]))"),
-    re.compile(rf"(?<!\S)(\d{{1,4}})\s{{1,3}}{_FOLLOWS}"),
-)
-_PINPOINTS_IT = re.compile(r"\b(?:at|paras?\.?|paragraphs?)\s$")
-_POINTS_TO_IT = re.compile(
-    r"(?:\b(?:and|to|of|in|on|see|paras?|paragraphs?|pp?|ss?|sections?|articles?|art|rule|no|vol)\.?|[,–-])\s$", re.I
-)
-_MONTH = re.compile(r"(?:January|February|March|April|May|June|July|August|September|October|November|December) \d")
 _MOST_SKIPPED = 3
 _SKIP_COST = 0.8
 _LATE_START_COST = 3.0
+_STYLE_CHANGE_COST = 0.7
 # A copy may lack whole pages. Such a leap must be borne out by a longer run than a quotation usually has.
 _LONGEST_LEAP = 60
 _LEAP_COST = 5.0
+_LEAST_SCORE = 0.5
+
+_HEADNOTE = re.compile(r"(?im)^(?:head ?notes?|held|catchwords|the court orders that)\b")
+_LONGEST_HEADNOTE = 12_000
+_SHORT_TEXT = 3_000
+_LEAST_SHARE_NUMBERED = 0.2
+_LONGEST_MEAN_PARAGRAPH = 5_000
 
 
 class Split(NamedTuple):
@@ -34,87 +35,143 @@ class Split(NamedTuple):
     """All that stands before the first paragraph."""
     paragraphs: list[tuple[str, str]]
     """Numbers and texts. A line break in a text sets off a block, such as a quotation."""
+    bylines: dict[int, Byline]
+    """By the place of the paragraph that each opens."""
+    restarts: bool = False
+    """Whether a judge starts again at 1. Only one of the runs is then numbered."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Marker:
-    number: int
-    start: int
-    end: int
+class _Sequence(NamedTuple):
     score: float
-    """Of the best sequence that ends here."""
-    previous: int | None
+    last: Marker
+    earlier: "_Sequence | None"
 
 
-def split_paragraphs(text: str) -> Split:
-    """`text` has single spaces, and no blank lines."""
-    wrapped = is_wrapped(text)
+def split_paragraphs(text: str, blocks: Mapping[int, Block], known_wrapped: bool = False) -> Split:
+    """`text` has single spaces, and no blank lines. `blocks` are the lines that its format describes, by offset."""
+    has_given_numbers = any(block.role is Role.NUMBERED for block in blocks.values())
+    wrapped = known_wrapped or (not has_given_numbers and is_wrapped(text))
     blanked = NOTE.sub(lambda found: "_" * len(found[0]), text)
-    _, markers = max((_best_sequence(blanked, style, wrapped) for style in _STYLES), key=lambda found: found[0])
-    if not markers or not _spans_the_decision(markers, len(text)):
-        return Split(text, [])
-    ends = [marker.start for marker in markers[1:]] + [len(text)]
-    paragraphs = [
-        (str(marker.number), trimmed(text[marker.end : end], wrapped, is_last=marker is markers[-1]))
-        for marker, end in zip(markers, ends, strict=True)
-    ]
-    return Split(text[: markers[0].start], paragraphs)
+    candidates = _after_the_headnote(list(find_markers(blanked, blocks, wrapped)), text)
+    markers = _best_sequence(candidates)
+    if not markers:
+        return Split(text, [], {})
+    bylines = dict(_bylines(text, markers))
+    restarts = dict(_restarts(text, candidates, markers))
+    ends = [marker.start for marker in markers[1:]]
+    ends.append(min((start for start in restarts.values() if start > markers[-1].end), default=len(text)))
+    paragraphs = []
+    for place, (marker, end) in enumerate(zip(markers, ends, strict=True)):
+        if byline := bylines.get(place + 1):
+            end -= byline.length
+        lines = list(_lines(text, marker.end, end, blocks))
+        runs_on = text[end - 1 : end] != "\n" and end < len(text)
+        paragraph = trimmed(lines, wrapped, is_last=marker is markers[-1], runs_on=runs_on)
+        paragraphs.append((str(marker.number), paragraph))
+    if not _are_paragraphs(markers, text, len(paragraphs[-1][1])):
+        return Split(text, [], {})
+    return Split(text[: markers[0].start], paragraphs, bylines, bool(restarts))
 
 
-def _best_sequence(text: str, style: re.Pattern[str], wrapped: bool) -> tuple[float, list[_Marker]]:
-    markers: list[_Marker] = []
-    best_for: dict[int, int] = {}
-    leader: int | None = None
-    quoted_run: tuple[int, int] | None = None
-    for match in style.finditer(text):
-        number, start = int(match[1]), match.start()
-        before = text[max(0, start - 14) : start]
-        weight = _weight(before, style is _STYLES[0], wrapped)
-        if not weight or not number or _MONTH.match(text, match.end()):
-            continue
-        # A colon opens a quotation or a list, whose next numbers follow on from it.
-        if before.rstrip().endswith((":", ";", ":-")) or (quoted_run and quoted_run[0] + 1 == number):
-            depth = quoted_run[1] + 1 if quoted_run and quoted_run[0] + 1 == number else 1
-            weight, quoted_run = weight * (1 - 0.3 / depth), (number, depth)
-        else:
-            quoted_run = None
-        options: list[tuple[float, int | None]] = [(0.0 if number == 1 else -_LATE_START_COST, None)]
+def _after_the_headnote(markers: list[Marker], text: str) -> list[Marker]:
+    """A headnote may have more numbered points than short reasons have paragraphs."""
+    ones = [marker for marker in markers if marker.number == 1 and marker.start < _LONGEST_HEADNOTE]
+    opening = next((marker for marker in ones if marker.opens_reasons), None)
+    if opening is None or not _HEADNOTE.search(text, 0, ones[0].start):
+        return markers
+    return markers[markers.index(opening) :]
+
+
+def _best_sequence(markers: Iterable[Marker]) -> list[Marker]:
+    best: dict[tuple[str, int], _Sequence] = {}
+    best_in_any_style: dict[int, _Sequence] = {}
+    leaders: dict[str, _Sequence] = {}
+    last_seen: dict[tuple[str, int], int] = {}
+    for marker in markers:
+        number, style = marker.number, marker.style
+        options: list[tuple[float, _Sequence | None]] = [(0.0 if number == 1 else -_LATE_START_COST, None)]
         for skipped in range(_MOST_SKIPPED + 1):
-            if (index := best_for.get(number - 1 - skipped)) is not None:
-                options.append((markers[index].score - _SKIP_COST * skipped, index))
-        if leader is not None and 0 < number - markers[leader].number <= _LONGEST_LEAP:
-            options.append((markers[leader].score - _LEAP_COST, leader))
-        score, previous = max(options, key=lambda option: option[0])
-        if number not in best_for or score + weight > markers[best_for[number]].score:
-            best_for[number] = len(markers)
-            markers.append(_Marker(number, start, match.end(), score + weight, previous))
-            if leader is None or markers[-1].score > markers[leader].score:
-                leader = best_for[number]
-    if leader is None:
-        return 0.0, []
-    sequence = [markers[leader]]
-    while sequence[-1].previous is not None:
-        sequence.append(markers[sequence[-1].previous])
-    return sequence[0].score, sequence[::-1] if sequence[0].score > 0.5 else []
+            if earlier := best.get((style, number - 1 - skipped)):
+                options.append((earlier.score - _SKIP_COST * skipped, earlier))
+        if (leader := leaders.get(style)) and 0 < number - leader.last.number <= _LONGEST_LEAP:
+            options.append((leader.score - _LEAP_COST, leader))
+        if leader and marker.is_given and number > leader.last.number:
+            options.append((leader.score - _SKIP_COST, leader))
+        if (marker.is_plain or marker.is_given) and (earlier := best_in_any_style.get(number - 1)):
+            # Otherwise it goes on with a list of its own.
+            follows_directly = last_seen.get((style, number - 1), -1) < earlier.last.start
+            if follows_directly and not earlier.last.is_title:
+                options.append((earlier.score - _STYLE_CHANGE_COST, earlier))
+        score, earlier = max(options, key=lambda option: option[0])
+        sequence = _Sequence(score + marker.weight, marker, earlier)
+        last_seen[style, number] = marker.start
+        if _beats(sequence, best.get((style, number))):
+            best[style, number] = sequence
+        if _beats(sequence, best_in_any_style.get(number)):
+            best_in_any_style[number] = sequence
+        if _beats(sequence, leader):
+            leaders[style] = sequence
+    winner = max(leaders.values(), key=lambda sequence: sequence.score, default=None)
+    if winner is None or winner.score <= _LEAST_SCORE:
+        return []
+    chosen = []
+    while winner:
+        chosen.append(winner.last)
+        winner = winner.earlier
+    return chosen[::-1]
 
 
-def _weight(before: str, bracketed: bool, wrapped: bool) -> float:
-    """How much a number looks like a marker, from the characters before it."""
-    starts_line = before[-1:] in ("", "\n")
-    if _PINPOINTS_IT.search(before) or ((wrapped or not starts_line) and _POINTS_TO_IT.search(before)):
-        return 0.0
-    # Headings and lists are numbered with full stops, but never in brackets.
-    if bracketed:
-        return 1.5 if starts_line else 1.0
-    after_sentence = bool(re.search(r"[.?!][”\"’')\]]?_{0,14}\s$", before))
-    if starts_line:
-        return 1.0 if after_sentence or not wrapped else 0.8
-    return 0.35 if after_sentence else 0.15 if before[-2:-1].isalpha() else 0.0
+def _beats(sequence: _Sequence, rival: _Sequence | None) -> bool:
+    return rival is None or sequence.score > rival.score
 
 
-def _spans_the_decision(markers: list[_Marker], length: int) -> bool:
+def _bylines(text: str, markers: list[Marker]) -> Iterator[tuple[int, Byline]]:
+    previous_end = 0
+    for place, marker in enumerate(markers):
+        before = text[max(previous_end, marker.start - REACH) : marker.start]
+        if byline := find_byline(before, text[marker.end : marker.end + REACH], is_first=place == 0):
+            yield place, byline
+        previous_end = marker.end
+
+
+def _restarts(text: str, candidates: list[Marker], chosen: list[Marker]) -> Iterator[tuple[Marker, int]]:
+    """Each further 1 under a judge's name, with the offset of that name."""
+    for marker in candidates:
+        if marker.opens_reasons and marker is not chosen[0] and marker.style == chosen[0].style:
+            before = text[max(0, marker.start - REACH) : marker.start]
+            if byline := find_byline(before, "", is_first=False):
+                yield marker, marker.start - byline.length
+
+
+def _lines(text: str, start: int, end: int, blocks: Mapping[int, Block]) -> Iterator[Block]:
+    for line in text[start:end].split("\n"):
+        if stripped := line.strip():
+            yield Block(stripped, blocks[start].role if start in blocks else Role.TEXT)
+        start += len(line) + 1
+
+
+def _are_paragraphs(markers: list[Marker], text: str, last_length: int) -> bool:
     """An unnumbered decision may still hold a short list, or a few numbered headings."""
-    if length < 3_000:
+    first = markers[0]
+    if 2 * sum(marker.is_given and not marker.is_title for marker in markers) > len(markers):
         return True
-    covered = markers[-1].start - markers[0].start
-    return covered > 0.2 * length and covered / len(markers) < 5_000
+    if 2 * sum(marker.is_title for marker in markers) > len(markers):
+        return False
+    if len(text) < _SHORT_TEXT:
+        return True
+    covered = markers[-1].start - first.start
+    if covered > _LEAST_SHARE_NUMBERED * len(text):
+        return covered / len(markers) < _LONGEST_MEAN_PARAGRAPH
+    return _starts_short_reasons(first, text) and last_length < _SHORT_TEXT
+
+
+def _starts_short_reasons(first: Marker, text: str) -> bool:
+    """Short reasons may follow a long head, or have a long appendix."""
+    if first.opens_reasons:
+        return True
+    if first.number != 1 or not first.is_plain:
+        return False
+    if first.style == BRACKETED:
+        return "[1]" not in text[: first.start]  # That would be a footnote's call.
+    line_before = text[: first.start - 1].rpartition("\n")[2]
+    return not ends_a_sentence(line_before) and "notes" not in line_before.lower()

@@ -12,7 +12,8 @@ from PIL import Image
 from entail_core import EntailError
 from entail_core.cases import Rejected
 from entail_core.formats.decisions.files import list_files
-from entail_core.law.decision import Published
+from entail_core.formats.decisions.table_row import read_row
+from entail_core.law.decision import Decision, Published
 from entail_core.law.uses import find_uses
 from tests.invented import csv_text, write_jsonl
 
@@ -57,7 +58,7 @@ def test_wrapped_text_with_a_footnote(tmp_path, encoding, newline):
     ["<p>[{}]&nbsp;{}</p>", "<table><tr><td>{}</td><td><p>{}</p></td></tr></table>", "<ol start='{}'><li>{}</li></ol>"],
 )
 def test_html(tmp_path, row):
-    body = "".join(row.format(*each) + "<!-- 9 --><h2>Next</h2>" for each in called("<sup><a href='#fn1'>1</a></sup>"))
+    body = "".join(row.format(*item) + "<!-- 9 --><h2>Next</h2>" for item in called("<sup><a href='#fn1'>1</a></sup>"))
     page = f"<script>'2020 SCC 1'</script><h1>Alder v <i>Board</i> {CITATION}</h1>{body}<p id='fn1'>[1] {NOTE}</p>"
     (tmp_path / "a.html").write_text(page, "utf-8")
     assert_is_the_decision(tmp_path)
@@ -113,7 +114,7 @@ def test_what_is_no_decision_is_set_aside_with_that_reason(tmp_path):
     (tmp_path / "photo.jpg").write_bytes(b"")
     (tmp_path / "prices.csv").write_text("citation,price\n1,2")
     write_jsonl([{"citation": "2031 FC 1", "text": None}, {"citation": "", "text": "x"}], tmp_path / "rows.jsonl")
-    reasons = {each.path.rpartition("/")[2]: each.reason for each in read(tmp_path)}
+    reasons = {item.path.rpartition("/")[2]: item.reason for item in read(tmp_path)}
     expected = {
         "scan.pdf": "scanned PDF",
         "cut.pdf": "damaged",
@@ -225,3 +226,39 @@ def test_a_citation_in_a_sentence_is_only_a_mention(head, is_its_own):
     else:
         with pytest.raises(EntailError, match="lacks its own citation"):
             published.parse()
+
+
+def test_a_decision_keeps_its_french_text_and_is_still_known_by_its_english():
+    row = {"citation_en": "2031 SCC 5", "unofficial_text_en": ENGLISH}
+    english, both, corrected = (read_row(row | {"unofficial_text_fr": text}) for text in (None, FRENCH, f"{FRENCH}."))
+    assert english.digest == both.digest == corrected.digest
+    assert len({english.source, both.source, corrected.source}) == 3
+    decision = Decision.from_json(json.loads(json.dumps(both.parse().as_json())))
+    assert (decision.candidates[1], decision.french.candidates[1]) == (
+        ("2", "It is dismissed."),
+        ("2", "Il est rejeté."),
+    )
+    assert english.parse().french is None
+
+
+def test_markdown(tmp_path):
+    body = "\n\n## Next\n\n".join(f"**{number}\\.** {text}" for number, text in called("[^a]"))
+    note = NOTE.replace("Birch v Cedar", "[*Birch v Cedar*](https://example.org/12)")
+    (tmp_path / "a.md").write_text(f"# *Alder v Board* {CITATION}\n\n{body}\n\n---\n\n[^a]: {note}\n", "utf-8")
+    assert_is_the_decision(tmp_path)
+
+
+def test_akoma_ntoso_says_which_numbers_are_quoted_and_where_its_notes_are(tmp_path):
+    def paragraph(number, content):
+        return f"<paragraph><num>{number}</num><content>{content}</content></paragraph>"
+
+    quotation = f"<block><embeddedStructure>{paragraph('2.', '<p>It is so.</p>')}</embeddedStructure></block>"
+    body = paragraph("1.", f"<p>It was said.</p>{quotation}")
+    body += paragraph("(2)", f'<p>{TEXTS[1]}<noteRef href="#n1"/></p>') + paragraph("[9]", "<p>eMail will do.</p>")
+    (tmp_path / "a.xml").write_text(
+        f'<akomaNtoso><judgment><meta><notes><note eId="n1"><p>{NOTE}</p></note></notes></meta>'
+        f"<header><p>{CITATION}</p></header><judgmentBody>{body}</judgmentBody></judgment></akomaNtoso>"
+    )
+    (decision,) = read(tmp_path)
+    assert decision.candidates == [("1", "It was said.\n2. It is so."), ("2", TEXTS[1]), ("9", "eMail will do.")]
+    assert [(use.citing_paragraph, use.cited) for use in find_uses(decision)] == [("2", "[2030] NZCA 12")]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from entail_core.cases import Rejected
 from entail_core.errors import InputError, ReadError
 from entail_core.formats.archive import READ_ERRORS, Node, Zipped, as_input_error
-from entail_core.formats.decisions.readers import reader_for
+from entail_core.formats.decisions.readers import reader_for, refusal_of
 from entail_core.formats.decisions.table_row import KEY_COLUMNS, is_a_decision_row, read_row
 from entail_core.formats.rows import is_table, read_rows
 from entail_core.formats.walk import Found, is_zip, walk
@@ -64,7 +64,7 @@ class DecisionFile:
         require_within(FILE_BYTES, self.entry.size, "bytes", "the file")
         reader = reader_for(self.entry.name)
         if reader is None:
-            raise InputError("this is no decision: expected text, HTML, Akoma Ntoso XML, PDF or a table")
+            raise refusal_of(self.entry.name)
         content = self.node.read()
         return replace(reader(content), source=hashlib.sha256(content).hexdigest()[:20])
 
@@ -82,5 +82,5 @@ def list_files(paths: Sequence[PathLike]) -> list[DecisionFile]:
             found += walk(location, opens_zips=True)
         else:
             found.append(Found(location, entry))
-    files = [DecisionFile(each.node, each.entry, each.fault) for each in found]
+    files = [DecisionFile(file.node, file.entry, file.fault) for file in found]
     return sorted(files, key=lambda file: (file.modified, str(file.node)))

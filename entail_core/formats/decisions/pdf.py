@@ -1,89 +1,67 @@
 """A decision as a PDF with a text layer, without its page headers and with its footnotes at their calls."""
 
-import re
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 import pypdfium2
-from pypdfium2 import raw
 
+from entail_core import limits
 from entail_core.errors import InputError, first_line
+from entail_core.formats.decisions.pdf_margins import without_margins
+from entail_core.formats.decisions.pdf_notes import with_notes_at_calls
+from entail_core.formats.decisions.pdf_page import SMALL, Line, Page, read_page
 from entail_core.law.decision import Published
-from entail_core.law.footnotes import place_notes, split_notes
+from entail_core.law.layout import Block, Layout, Role
 
-_MARGIN = 0.1
-"""The share of a page's height, at the top and at the bottom, where running headers stand."""
-_NOTE_SIZE = 0.92
-_CHARACTERS_A_PAGE = 40
-
-
-class _Line(NamedTuple):
-    text: str
-    size: float
-    height: float
-    """From 0 at the foot of the page to 1 at its top."""
+_FEWEST_CHARACTERS_A_PAGE = 40
+_LEAST_SHARE_OF_THE_BODY = 0.2
+_MOST_WORDS = limits.DECISION_CHARACTERS // 10
+_LEAST_INDENT = 12
+"""In points."""
 
 
 def read_pdf(content: bytes) -> Published:
-    try:
-        with pypdfium2.PdfDocument(content) as document:
-            pages = [_lines(page) for page in document]
-    except pypdfium2.PdfiumError as error:
-        raise InputError(f"this PDF is damaged or needs a password: {first_line(error)}") from error
+    pages, margins = without_margins(list(_pages(content)))
     sizes: Counter[float] = Counter()
     for line in (line for page in pages for line in page):
         sizes[line.size] += len(line.text)
-    if sizes.total() < _CHARACTERS_A_PAGE * max(len(pages), 1):
-        raise InputError("this is a scanned PDF: it has no text layer, so run OCR on it first")
-    running = Counter(key for page in pages for key in {_running_key(line) for line in page if _in_margin(line)})
-    texts = []
-    for number, page in enumerate(pages):
-        kept = [
-            line
-            for line in page
-            if not (_in_margin(line) and _is_running(line, running, len(pages), on_first_page=number == 0))
-        ]
-        texts.append(_with_notes(kept, sizes.most_common(1)[0][0]))
-    return Published("\n".join(texts))
+    if sizes.total() < _FEWEST_CHARACTERS_A_PAGE * max(len(pages), 1):
+        raise InputError(
+            "this is a scanned PDF: it has no text layer, so add one by OCR, such as: ocrmypdf --redo-ocr FILE out.pdf"
+        )
+    # Quotations and notes together may outweigh the body, but are smaller.
+    common = [size for size, characters in sizes.items() if characters >= _LEAST_SHARE_OF_THE_BODY * sizes.total()]
+    body_size = max(common, default=sizes.most_common(1)[0][0])
+    blocks = _blocks(with_notes_at_calls(pages, body_size), body_size)
+    layout = Layout(tuple(blocks), "\n".join(margins), is_wrapped=True)
+    return Published(layout.text, layout=layout)
 
 
-def _lines(page: Any) -> list[_Line]:
-    layer = page.get_textpage()
-    lines = []
-    for found in re.finditer(r"\S[^\r\n]*", layer.get_text_range()):
-        middle = raw.FPDFText_GetCharIndexFromTextIndex(layer, (found.start() + found.end() - 1) // 2)
-        matrix = raw.FS_MATRIX()
-        raw.FPDFText_GetMatrix(layer, middle, matrix)
-        size = round(raw.FPDFText_GetFontSize(layer, middle) * abs(matrix.d), 1)
-        # pdfium joins a word that is broken over two lines, and marks the hyphen.
-        text = found[0].strip().replace("\ufffe", "-").replace("\x02", "-")
-        lines.append(_Line(text, size, layer.get_charbox(max(middle, 0))[1] / page.get_height()))
-    return lines
+def _pages(content: bytes) -> Iterator[Page]:
+    words = 0
+    try:
+        with pypdfium2.PdfDocument(content) as document:
+            for page in map(read_page, document):
+                words += sum(len(line.words) for line in page.lines)
+                if words > _MOST_WORDS:
+                    raise InputError(f"the PDF has over {_MOST_WORDS:,} words, which is the limit")
+                yield page
+    except pypdfium2.PdfiumError as error:
+        raise InputError(f"this PDF is damaged or needs a password: {first_line(error)}") from error
 
 
-def _in_margin(line: _Line) -> bool:
-    return not _MARGIN < line.height < 1 - _MARGIN
-
-
-def _running_key(line: _Line) -> str:
-    return re.sub(r"\d+", "#", line.text)
-
-
-def _is_running(line: _Line, running: Counter[str], page_count: int, on_first_page: bool) -> bool:
-    if re.fullmatch(r"(?i)\W*(?:page:? )?\d+(?: of \d+)?\W*", line.text):
-        return True
-    # The first page's header stays, as it may be the only place that gives the citation.
-    return running[_running_key(line)] >= max(2, page_count // 2) and not (on_first_page and line.height > 0.5)
-
-
-def _with_notes(lines: list[_Line], body_size: float) -> str:
-    """Footnotes are the small lines at the foot, from the first that starts with a number."""
-    first = len(lines)
-    while first and lines[first - 1].size < _NOTE_SIZE * body_size:
-        first -= 1
-    first = next((i for i in range(first, len(lines)) if re.match(r"\d{1,3}\b", lines[i].text)), len(lines))
-    body, foot = ("\n".join(line.text for line in part) for part in (lines[:first], lines[first:]))
-    # pdfium sets a raised call off by a space or a line break.
-    notes = split_notes(foot)
-    body = re.sub(r"(?<=[.,;:”\"])\s(\d{1,3})(?=\s|$)", lambda m: m[1] if int(m[1]) in notes else m[0], body)
-    return place_notes(body, notes)
+def _blocks(lines: list[tuple[Line, str]], body_size: float) -> Iterator[Block]:
+    """A block quotation is in small type, or is indented after a colon until the text moves out again."""
+    lefts = Counter(round(line.left) for line, _ in lines if line.size >= SMALL * body_size)
+    body_left = max(lefts, key=lambda left: lefts[left], default=0)
+    quoted_from: float | None = None
+    previous_left, previous_text = 0.0, ""
+    for line, text in lines:
+        if quoted_from is not None and line.left < quoted_from:
+            quoted_from = None
+        least_left = max(previous_left, body_left) + _LEAST_INDENT
+        if quoted_from is None and previous_text.endswith(":") and line.left >= least_left:
+            quoted_from = line.left - _LEAST_INDENT
+        is_quoted = quoted_from is not None or line.size < SMALL * body_size
+        yield Block(text, Role.INNER if is_quoted else Role.TEXT)
+        previous_left, previous_text = line.left, text

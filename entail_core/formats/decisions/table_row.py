@@ -1,4 +1,4 @@
-"""A decision as a table's row, in A2AJ's columns, its forerunner's, or plain ones."""
+"""A decision as a table's row, in A2AJ's columns, the Refugee Law Lab's, or plain ones."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,8 @@ from entail_core.law.decision import Published, real_citations
 from entail_core.storage.digest import digest
 
 KEY_COLUMNS = ("citation", "citation_en", "citation_fr")
-_TEXT_COLUMNS = ("unofficial_text_en", "text", "unofficial_text", "unofficial_text_fr")
+_FRENCH_COLUMN = "unofficial_text_fr"
+_TEXT_COLUMNS = ("unofficial_text_en", "text", "unofficial_text", _FRENCH_COLUMN)
 _NUMBERED = re.compile(r"\[ ?\d+ ?\]|\d+\.?\s")
 
 
@@ -42,7 +43,11 @@ def read_row(values: dict[str, Any]) -> Published:
         first("url", "url_en", "source_url", "url_fr"),
         first("year"),
     )
-    return replace(published, source=digest(published.digest, published.year))
+    source = digest(published.digest, published.year)
+    french_text = first(_FRENCH_COLUMN)
+    if french_text and french_text != text:
+        return replace(published, french_text=french_text, source=digest(source, french_text))
+    return replace(published, source=source)
 
 
 def _as_text(value: Any, column: str) -> str:
