@@ -14,6 +14,12 @@ HOSTILE = {
     "markers": "[1] A [2] B 3. C ",
     "citations": "A v. B, 2019 SCC 65, [2019] 4 S.C.R. 653, at paras. 1, 2; B at para 3 (ibid); ",
     "near misses": "(see, at para. [2019] A B (1999), 12 C‑1/ R. v. ",
+    "bare pinpoints": "In A v. B, 2019 SCC 65, Lord Elm said (para. 1) and the judge found at [2]. He held: para 3. ",
+    "one case, many pinpoints": "A v. B, 2019 SCC 65 " + "it is so (para. 1) " * 5_000,
+    "judges": "Elm and Oak, Ash JJ. and Lord Birch of Cedar at para ",
+    "quotations": "“a ‘b « c \"d (2019 SCC 65) ",
+    "open brackets": "It is (see 2019 SCC 65. It is [so. ",
+    "block quotations": "As said in A v. B, 2019 SCC 65:\nIt is so. [para. 1]\n",
 }
 
 

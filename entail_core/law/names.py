@@ -3,31 +3,50 @@
 import re
 from collections.abc import Iterator
 
+from entail_core.law.judges import JUDGE
 from entail_core.law.references import DASH
 
 _WINDOW = 240
+_LONGEST_EU_PREAMBLE = 70
+_MOST_WORDS_IN_A_FORM = 6
+_MOST_WORDS_WITHOUT_PARTIES = 4
+_LONGEST_NAME_AFTER_A_COMMA = 60
 _TOKEN = re.compile(r"[^\s]+")
 _VERSUS = re.compile(r" (?:v|vs|c)\.? ")
 _JOINERS = frozenset(
-    "v v. vs vs. c. of the and for & de du la le des van von der re ex p p. parte on application to t/a plc "
-    "another others anor ors - — –".split()
+    "v v. vs vs. c c. of the and for & de du la le des van von der re ex p p. parte on application to t/a plc "
+    "another others anor ors et al. inc. ltée - — –".split()
 )
-_SIGNALS = frozenset("In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per".split())
+_SIGNALS = frozenset(
+    """In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per Contra Compare Citing
+    Applying Under Like However Similarly Accordingly Moreover Indeed Voir Dans Selon""".split()
+)
 _ABBREVIATIONS = frozenset("Ltd Inc Corp Co Assn St Ste Bros No Dr Mr Mrs Ms Comm Dept Ins Int Mfg Ry Cie Ltée".split())
 _JUDGES_TITLES = ("J", "JA", "LJ", "CJ", "C.J", "J.A")
 _GOES_ON_AFTER_A_COMMA = re.compile(r"Ex p|ex p|Re\b|In re|Inc|Ltd|Local|s\.? ?\d")
+_DATE = re.compile(r"\d{1,2}(?:er)? [A-Za-zéû]{3,9} \d{4}")
 _EU_NAME = re.compile(
-    r"(?:(?:\b[Tt]he |\bits )?\b(?:[Jj]udge?ments?|[Oo]rders?)(?: of the [A-Z][\w ]{3,40}?)? )?"
-    r"\bof \d{1,2} [A-Z][a-z]{2,8} \d{4}(?:,| in)? (?P<name>[^;]{0,170}?),? ?\(?$"
+    r"(?:(?:\b[Tt]he |\bits |\b[Ll][’'])?\b(?:[Jj]udge?ments?|[Oo]rders?|[Aa]rrêts?|[Oo]rdonnances?)"
+    r"(?: of the [A-Z][\w ]{3,40}?)? )?"
+    rf"\b(?:of|du) {_DATE.pattern}(?:,| in)? (?P<name>[^;]{{0,170}}?),? ?\(?$"
 )
-_DATE = re.compile(r"\d{1,2} [A-Z][a-z]{2,8} \d{4}")
+# As in "Re S (Children: Contact)".
+_SUBTITLE = re.compile(r" [A-Z][A-Za-z’' :-]{0,80}\)")
+_COURT_OR_JUDGE = re.compile(
+    rf"(?:The )?(?:{JUDGE}"
+    r"|(?:[A-Z]\w+ ){0,3}(?:Court|Tribunal|Chamber|House|Board|Division)(?: of(?: [A-Z]\w+){1,3})?)"
+)
+_STATUTE = re.compile(r"\b(?:Act|Code|Regulations?|Rules|Order|Directive|Convention|Treaty|Loi|Règlement)\b[^a-z]*$")
+_WITHOUT_PARTIES = re.compile(r"(?:Re|In re|Reference|Renvoi|Ex parte|Ex p|In the [Mm]atter of) |.*(?:\(Re\)|, Re)$")
+_INITIALS = re.compile(r"(?:[A-Z]\. ?){1,4}\((?:[A-Z]\.[ -]?){1,4}\)|(?:[A-Z]\.[ ‐-]?){2,5}|[A-Z]{2,4}")
+_NO_PART_OF_A_KEY = re.compile(rf"[.\s'’]|{DASH}")
 # Parties to so many cases that their names point to none.
 _COMMON_PARTY = re.compile(
     r"(?:The )?(?:R|Rex|Regina|Reg|Queen|King|Her Majesty.*|His Majesty.*|Canada|Quebec|Québec|Ontario|Alberta"
     r"|British Columbia|Manitoba|Saskatchewan|Nova Scotia|New Brunswick|Attorney.General.*|Minister.*|Secretary.*"
     r"|Director.*|Commissioners?.*|Chief Constable.*|HM .*|United|United (?:States|Kingdom).*|Commission|Council"
     r"|Parliament|Court|Re|Reference|State|Government.*|Crown|Police|Law|Human|Criminal|National|Canadian|British"
-    r"|Revenue|Inland|European|Public|Lord|Lady|Mr|New|Home|Case|Act|Article|Section|Charter|Code|It|I|A|An)"
+    r"|Revenue|Inland|European|Public|Lord|Lady|Mr|New|Home|Case|Act|Article|Section|Charter|Code|Directive|It|I|A|An)"
 )
 
 
@@ -36,10 +55,15 @@ def name_before(text: str, end: int, floor: int, european: bool) -> tuple[int, s
     floor = max(floor, end - _WINDOW)
     if european:
         dates = [date.start() for date in _DATE.finditer(text, floor, end)]
-        if dates and (found := _EU_NAME.search(text, max(floor, dates[-1] - 70), end)):
+        if dates and (found := _EU_NAME.search(text, max(floor, dates[-1] - _LONGEST_EU_PREAMBLE), end)):
             return found.start(), found["name"]
     start = _name_start(text, floor, end)
-    return start, text[start:end].strip(" ,(").removesuffix(" at")
+    # "In" is a signal, except where the name itself begins with it.
+    if text.startswith("In re ", max(floor, start - len("In re ")), start):
+        start -= len("In re ")
+    name = text[start:end].strip(" ,(").removesuffix(" at")
+    # As in "the Court of Appeal [2001] EWCA Civ 1".
+    return (end, "") if _COURT_OR_JUDGE.fullmatch(name) else (start, name)
 
 
 def _name_start(text: str, floor: int, end: int) -> int:
@@ -55,9 +79,10 @@ def _name_start(text: str, floor: int, end: int) -> int:
         is_name = bare[:1].isupper() or (bare[:1].isdigit() and (has_versus or depth > 0 or ")" in word))
         depth += word.count(")") - word.count("(")
         is_bracketed = depth > 0 or ")" in word or ("(" in word and depth == 0)
-        if plain in _SIGNALS or word[-1] in ";:" or not (is_name or is_bracketed or plain in _JOINERS):
+        ends_a_phrase = word[-1] == ";" or (word[-1] == ":" and not _SUBTITLE.match(text, token.end(), end))
+        if plain in _SIGNALS or ends_a_phrase or not (is_name or is_bracketed or plain in _JOINERS):
             break
-        has_versus |= word in ("v", "v.", "vs.", "c.")
+        has_versus |= word in ("v", "v.", "vs.", "c.", "c")
         if is_name and depth <= 0:
             start = token.start() + (depth < 0 and word[0] == "(")
         if depth < 0:  # The bracket that the whole citation stands in.
@@ -67,7 +92,7 @@ def _name_start(text: str, floor: int, end: int) -> int:
 
 def short_forms(name: str) -> Iterator[str]:
     """The whole name, and the leading words of each party that is not a common one."""
-    if not is_a_case_name(name) and len(name.split()) > 4:
+    if not is_a_case_name(name) and len(name.split()) > _MOST_WORDS_WITHOUT_PARTIES:
         return
     parties = _VERSUS.split(name, maxsplit=1)
     if len(parties) > 1:
@@ -75,13 +100,13 @@ def short_forms(name: str) -> Iterator[str]:
     for party in parties:
         inner = re.fullmatch(r"(?:R|Regina) \((?:on the application of )?(.+)\)", party)
         party = re.sub(r"^(?:In re|Re|Reference re|The) ", "", inner[1] if inner else party)
-        if re.fullmatch(r"(?:[A-Z]\. ?){1,4}\((?:[A-Z]\.[ -]?){1,4}\)|(?:[A-Z]\.[ -]?){2,5}|[A-Z]{2,4}", party):
+        if _INITIALS.fullmatch(party):
             yield party
             continue
         words = re.split(r" \(|,", party)[0].split()
         if _COMMON_PARTY.fullmatch(" ".join(words).rstrip(".")):
             continue
-        for count in range(1, min(len(words), 6) + 1):
+        for count in range(1, min(len(words), _MOST_WORDS_IN_A_FORM) + 1):
             form = " ".join(words[:count])
             if len(form) > 1 and words[count - 1][0].isupper() and not _COMMON_PARTY.fullmatch(form.rstrip(".")):
                 yield form
@@ -89,11 +114,15 @@ def short_forms(name: str) -> Iterator[str]:
 
 def form_key(form: str) -> str:
     """Equal for `M. (C.A.)` and `M (CA)`."""
-    return re.sub(rf"[.\s'’]|{DASH}", "", form)
+    return _NO_PART_OF_A_KEY.sub("", form)
 
 
 def is_a_case_name(name: str) -> bool:
-    return bool(_VERSUS.search(name)) or name.startswith(("Re ", "In re ", "Reference "))
+    return bool(_VERSUS.search(name) or _WITHOUT_PARTIES.match(name))
+
+
+def names_a_statute(name: str) -> bool:
+    return bool(_STATUTE.search(name))
 
 
 def _ends_a_clause(word: str, bare: str, has_versus: bool, following: str) -> bool:
@@ -102,7 +131,7 @@ def _ends_a_clause(word: str, bare: str, has_versus: bool, following: str) -> bo
             return True
         if _GOES_ON_AFTER_A_COMMA.match(following):
             return False
-        is_long_enough = len(following) > 60 and not following.startswith(("and ", "& "))
+        is_long_enough = len(following) > _LONGEST_NAME_AFTER_A_COMMA and not following.startswith(("and ", "& "))
         return has_versus or is_long_enough or bare[:1].islower()
     closed = word.rstrip(")]”\"’'")
     if closed[-1:] in ("?", "!") or word[-1] in '”"':

@@ -47,6 +47,20 @@ FORMS = [
     ),
     ("judgment of 13 June 2017, Cedar (C‑258/14, EU:C:2017:448), paragraphs 30 to 32", ("EU:C:2017:448", 30, 31, 32)),
     ("Case C-287/98 Cedar [2000] ECR I-6917, para 51", ("C-287/98", 51)),
+    ("Alder v Birch [2019] UKSC 41 at [31-33] and [40(2)]", ("[2019] UKSC 41", 31, 32, 33, 40)),
+    ("Alder v Birch [2019] UKSC 41 at [12.3]", ("[2019] UKSC 41", 12)),
+    ("Alder v Birch [2019] UKSC 41, §§ 26-27", ("[2019] UKSC 41", 26, 27)),
+    ("Alder v Birch [2019] UKSC 41 per Lord Elm JSC at paras 7(a)-(c) and 9ff", ("[2019] UKSC 41", 7, 9)),
+    ("Alder v Birch (1992) 175 CLR 1 at 42 [98] per Elm and Oak JJ", ("(1992) 175 CLR 1", 98)),
+    ("Alder v Birch [2007] FCA 123 at pars 12 to 13", ("[2007] FCA 123", 12, 13)),
+    ("Alder v. Birch, 2009 NSCA 65 at para. 12, 883 A.P.R. 901", ("2009 NSCA 65", 12)),
+    (
+        "Alder v. Birch, 2019 SCC 65, at para. 12, per Elm J.; see also paras. 6-7, per Oak J.",
+        ("2019 SCC 65", 12, 6, 7),
+    ),
+    ("Alder v. Birch, [1999] 2 [page431] S.C.R. 817 , at para. 12", ("[1999] 2 SCR 817", 12)),
+    ("Alder c. Birch, 2020 CAF 16, [2020] A.C.F. no 98 (QL), aux paragr. 12 à 13", ("2020 FCA 16", 12, 13)),
+    ("arrêt du 13 juin 2017, Cedar, C‑258/14 , EU:C:2017:448 , points 30 et 32", ("EU:C:2017:448", 30, 32)),
 ]
 
 
@@ -69,6 +83,12 @@ def test_short_forms():
     later = ["Birch at para 20", "Birch, above, at paragraph 21", "Birch, supra", "at para. 22 of Birch"]
     found = cited_in(f"{RULE}: {BIRCH} at para 14 [Birch].", *(f"{RULE} ({form})." for form in later))
     assert found == [("2016 FC 1207", *pinpoint) for pinpoint in ([14], [20], [21], [], [22])]
+
+
+@pytest.mark.parametrize("form", ["Birch 175 CLR at 42 [98]", "Birch (1992) 175 CLR at 42 [98]", "175 CLR at [98]"])
+def test_a_short_form_with_a_volume(form):
+    found = cited_in(f"{RULE}: Birch v Alder (1992) 175 CLR 1.", f"{RULE}: {form}.")
+    assert found == [("(1992) 175 CLR 1",), ("(1992) 175 CLR 1", 98)]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +177,7 @@ def test_ranges_and_lists(ranges, shortened):
         return f"{first}-{last[-2:] if shortened and first % 100 < 90 else last}" if more else str(first)
 
     expected = dict.fromkeys(str(n) for first, more in ranges for n in range(first, first + more + 1))
-    assert expand("paras. " + ", ".join(written(*each) for each in ranges)) == tuple(expected)
+    assert expand("paras. " + ", ".join(written(*span) for span in ranges)) == tuple(expected)
 
 
 PIECES = [

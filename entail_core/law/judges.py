@@ -1,0 +1,36 @@
+"""How a judge is named."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+_SURNAME = r"[A-ZÀ-Ý][\w’'‐-]{1,20}"
+_TITLE = r"(?:Lord|Lady|Baroness|Sir|(?:Chief |Mr\.? |Mrs\.? |Madam )?Justice|Judge|(?:[Ll][ea] )?juge(?: en chef)?)"
+_POST = r"(?:(?:A\.?)?(?:[CLD]\.? ?)?(?:JJ?|MR|PSC|DPSC|JSC|NPJ|LC|V-C)\b\.?(?:A\b\.?)?)"
+JUDGE = (
+    rf"(?:{_TITLE} {_SURNAME}(?: {_SURNAME}(?<!Lord))?(?: of [A-Z][\w‐-]{{1,30}})?(?: {_POST})?"
+    rf"|(?:{_SURNAME}(?:,? and |, (?={_SURNAME}(?:,| and ))| )){{1,5}}{_POST})"
+)
+
+_TITLED = re.compile(rf"\b{_TITLE} (?:Justice )?(?P<titled>{_SURNAME})|(?P<posted>{_SURNAME}) {_POST}(?! ?\d)")
+_CUES = ("colleague", "learned friend", " judge,", " judge (", "I agree with")
+_LOCAL_JUDGE = re.compile(
+    rf"(?:colleagues?,?|learned friends?,?| judge,| judge(?= \()|I agree with) \(?(?P<judge>{JUDGE})"
+)
+
+
+def judges_in(text: str) -> Iterator[re.Match[str]]:
+    return _TITLED.finditer(text)
+
+
+def surnames(text: str) -> set[str]:
+    """Of the judges that the text names."""
+    return {re.sub(r"[’']s?$", "", judge["titled"] or judge["posted"]) for judge in judges_in(text)}
+
+
+def local_judges(paragraphs: Iterable[str]) -> frozenset[str]:
+    """Those whom a decision shows to have sat in the case itself, on its own bench or below."""
+    names: set[str] = set()
+    for text in paragraphs:
+        if any(cue in text for cue in _CUES):
+            names.update(name for named in _LOCAL_JUDGE.finditer(text) for name in surnames(named["judge"]))
+    return frozenset(names)

@@ -1,0 +1,37 @@
+"""Where sentences end in a text whose citations are masked."""
+
+import re
+
+from entail_core.text.sentences import split_sentences
+
+_LONGEST_ASIDE = 600
+# Punkt reads on after an abbreviation, even before a word that only ever opens a sentence.
+_OPENER = (
+    r"The|This|That|These|Those|There|It|Its|In|If|He|She|They|We|However|But|Thus|Here|When|Where|While|As|For|Such"
+    r"|Although|Moreover|Accordingly|Therefore|Indeed|Yet|Nor|On|At|To|By|Under|Because|Since|Given|What|Whether|His"
+    r"|Her|My|Our|No(?= [a-z])|An?(?= [a-z])|I(?= [a-z])|Il|Elle|Cette|Dans|Toutefois"
+)
+_AFTER_AN_ABBREVIATION = re.compile(
+    rf" (?<=[A-Za-z]\. )(?<!\b[vc]\. )(?<!\bvs\. )(?<!e\.g\. )(?<!i\.e\. )(?<![Cc]f\. )(?=(?:{_OPENER})[ ,])"
+)
+
+
+def sentences_of(line: str) -> list[str]:
+    """Punkt's, but none ends inside round brackets, and one may end in an abbreviation."""
+    pieces = [piece for sentence in split_sentences(line) for piece in _AFTER_AN_ABBREVIATION.split(sentence)]
+    sentences: list[str] = []
+    for index, piece in enumerate(pieces):
+        if sentences and _is_inside_brackets(sentences[-1], pieces[index : index + 3]):
+            sentences[-1] += f" {piece}"
+        else:
+            sentences.append(piece)
+    return sentences
+
+
+def _is_inside_brackets(before: str, following: list[str]) -> bool:
+    recent = before[-_LONGEST_ASIDE:]
+    after = " ".join(piece[:_LONGEST_ASIDE] for piece in following)
+    return any(
+        recent.count(opening) > recent.count(closing) and after.count(closing) > after.count(opening)
+        for opening, closing in ("()", "[]")
+    )

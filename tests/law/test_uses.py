@@ -1,0 +1,115 @@
+"""What a use keeps of its sentence. All cases named here are invented."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from entail_core.law.debris import balanced
+from entail_core.law.decision import Published
+from entail_core.law.uses import find_uses
+
+RULE = "A tribunal must hear the holder before it revokes a licence"
+BIRCH = "Birch v. Alder, 2016 SCC 907"
+ELM = "Elm v. Ash, 2001 SCC 901"
+
+
+def uses_in(text):
+    return find_uses(Published(f"[1] {text}", ("2030 SCC 1",)).parse())
+
+
+def test_a_use_keeps_its_sentence_and_its_name_as_written():
+    first, second = f"{RULE} ({BIRCH}, at para. 3).", "It must also give its reasons in writing: Birch, at para. 9."
+    uses = uses_in(f"That is old law. {first} {second} That governs here.")
+    assert [(use.sentence, use.name) for use in uses] == [(first, "Birch v. Alder"), (second, "Birch")]
+
+
+@pytest.mark.parametrize(
+    "name", ["In re B (Children: Contact)", "R (Birch) v Alder Council", "Birch c. Québec (Procureur général)"]
+)
+def test_whole_names(name):
+    assert [use.name for use in uses_in(f"{RULE}: see {name} [2019] UKSC 965.")] == [name]
+
+
+@pytest.mark.parametrize(
+    ("written", "signal"),
+    [
+        ("", ""),
+        ("see, e.g., ", "see"),
+        ("see also ", "see also"),
+        ("but see ", "but see"),
+        ("contra ", "contra"),
+        ("cf. ", "cf"),
+        ("citing ", "citing"),
+        ("see per Lord Oak in ", "see"),
+        ("voir aussi ", "see also"),
+        ("aff’d ", "affirmed"),
+    ],
+)
+def test_signals(written, signal):
+    uses = uses_in(f"{RULE}: {BIRCH}; {written}{ELM}.")
+    assert [(use.signal, use.name, use.fragment.rstrip(".")) for use in uses] == [
+        ("", "Birch v. Alder", RULE),
+        (signal, "Elm v. Ash", RULE),
+    ]
+
+
+def test_a_list_shares_its_signal():
+    uses = uses_in(f"{RULE} (see also {BIRCH}; {ELM}, citing 1999 SCC 903; 1998 SCC 904).")
+    assert [use.signal for use in uses] == ["see also", "see also", "citing", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "birch", "elm"),
+    [
+        (f"A hearing must be “real” ({BIRCH}), and its reasons must be “plain” ({ELM}).", ["real"], ["plain"]),
+        (f"A hearing must be “real and timely” ({BIRCH}; see also {ELM}).", ["real and timely"], []),
+        (f"A hearing must be “real” ({BIRCH}, quoting {ELM}).", ["real"], ["real"]),
+        (f"In {BIRCH}, a hearing was called for that is “real”, as is now settled law ({ELM}).", ["real"], []),
+        (
+            f"A hearing under the Harbour Act (the “Act”) must be ‘the holder’s own’: {BIRCH}; {ELM}.",
+            ["the holder’s own"],
+            [],
+        ),
+        (f"L’audience doit être « réelle et utile » : {BIRCH}; voir aussi {ELM}.", ["réelle et utile"], []),
+        (f"{ELM} is old. This Court said in {BIRCH}:\n“{RULE}.”", [f"{RULE}."], []),
+    ],
+)
+def test_each_quotation_goes_to_its_source(text, birch, elm):
+    assert {use.cited: list(use.quotations) for use in uses_in(text)} == {"2016 SCC 907": birch, "2001 SCC 901": elm}
+
+
+@pytest.mark.parametrize(
+    ("text", "fragment"),
+    [
+        (
+            f"Notice is governed by s. 9 Cr. C. The holder must always be heard first: {BIRCH}.",
+            "The holder must always be heard first.",
+        ),
+        (f"The holder must be heard first (as was held in {BIRCH}. It is old law) and told why.", None),
+        (
+            f"This Court accepted, in {BIRCH}, at para. 3, that notice is always owed.",
+            "This Court accepted that notice is always owed.",
+        ),
+        (f"As Oak J. said in {BIRCH}, notice is always owed.", "As Oak J. said, notice is always owed."),
+        (f"{BIRCH} requires notice before every hearing.", "That case requires notice before every hearing."),
+        (f"Notice is owed “before every hearing” (emphasis added): {BIRCH}.", "Notice is owed “before every hearing”."),
+        (
+            f"Un avis écrit doit précéder toute audience (voir {BIRCH}, au par. 3).",
+            "Un avis écrit doit précéder toute audience.",
+        ),
+    ],
+)
+def test_statements_are_whole(text, fragment):
+    (use,) = uses_in(text)
+    assert use.fragment == (fragment or "The holder must be heard first (as was held. It is old law) and told why.")
+
+
+@given(st.text("()[] a1"))
+def test_balanced_brackets(text):
+    closers = []
+    for character in balanced(text):
+        if character in "([":
+            closers.append(")" if character == "(" else "]")
+        elif character in ")]":
+            assert closers.pop() == character
+    assert not closers
