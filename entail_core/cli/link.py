@@ -38,6 +38,7 @@ _EVENTS_SHOWN = 20
     help="Let this text stand, though it was set aside or replaced. Repeatable.",
 )
 @click.option("--night", metavar="NAME", help="Runs with one name are one night. Default: today's date in UTC.")
+@options.authorities
 @options.workers
 @click.option("--exit-zero", is_flag=True, help="End with status 0, not 3, when inputs were set aside.")
 @click.option("--overwrite", is_flag=True, help="Score every link afresh, as a change of model needs.")
@@ -52,6 +53,7 @@ def link(
     undo: tuple[str, ...],
     prefer: tuple[str, ...],
     night: str | None,
+    authorities: str | None,
     workers: int | None,
     exit_zero: bool,
     overwrite: bool,
@@ -74,6 +76,7 @@ def link(
             model,
             depth=depth,
             night=night,
+            authorities_file=authorities,
             requests=Requests(withdraw, reinstate, undo, prefer),
             overwrite=overwrite,
             workers=workers,

@@ -76,6 +76,9 @@ model = click.option(
     metavar="NAME|DIR",
     help="default, bm25 (needs no download), a model folder, or a Hugging Face reranker.",
 )
+authorities = click.option(
+    "--authorities", type=PATH, metavar="FILE", help="More courts and law reports, and other spellings of them."
+)
 workers = click.option(
     "--workers", type=click.IntRange(min=1), help="Most encoder actors. Default: one a GPU, else one a core."
 )

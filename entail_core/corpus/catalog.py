@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from entail_core.corpus.keyvalues import KeyValues, Table
 from entail_core.corpus.records import Conflict, Listing, Problems, Reading, Sighting, Version, conceal
 from entail_core.law.decision import citation_keys
-from entail_core.law.references import is_docket, names_one_decision, same_decision
+from entail_core.law.references import is_docket, literal_key, names_one_decision, same_decision
 from entail_core.storage.digest import digest
 
 _MOST_SHARERS = 20
@@ -89,7 +89,10 @@ class Catalog:
     def meant_by(self, citation: str) -> list[Listing]:
         """What a user may mean by a decision's name in results, or by any of its citations."""
         named = self.named(citation)
-        return [named] if named else self.matches(citation_keys(citation))
+        if named:
+            return [named]
+        # Format 1 withdrew a decision of an unlisted court by its literal key.
+        return self.matches(citation_keys(citation)) or self.matches([literal_key(citation)])
 
     def put(self, listing: Listing) -> None:
         self._replace(listing.id, listing)

@@ -12,6 +12,7 @@ from entail_core.corpus.records import Listing, Problems, Reading, Sighting, Ver
 from entail_core.corpus.wording import describe
 from entail_core.errors import OutputError
 from entail_core.law.decision import citation_keys, real_citations
+from entail_core.law.references import literal_key
 from entail_core.storage.digest import digest
 
 BASIS = "format 1"
@@ -49,9 +50,11 @@ def _listing(index: Index, citation: str, keys: tuple[str, ...], text_name: str,
     except OutputError:  # Its file, when it is read again, makes the text good.
         version = replace(_tombstone(index, conceal(keys)), sources=(text_name,), serial=serial)
         return Listing(text_name, "", digest(citation), (version,), is_linked=is_linked)
+    # Today's reader knows more forms of citation, and gives those other keys.
+    own_keys = tuple(dict.fromkeys((*citation_keys(*decision.citations), *decision.keys)))
     version = replace(
         describe(decision, text_name, (text_name,), READER),
-        keys=tuple(dict.fromkeys(decision.keys + keys)),
+        keys=tuple(dict.fromkeys(own_keys + keys)),
         caption="",  # The head was not kept.
         former_body=text_name,
         serial=serial,
@@ -62,10 +65,10 @@ def _listing(index: Index, citation: str, keys: tuple[str, ...], text_name: str,
     placeholders = set(decision.citations) - set(real)
     if real and placeholders:
         # A placeholder merged decisions. Only the last one's text is left, perhaps under the first one's name.
-        false_keys = citation_keys(*placeholders)
+        false_keys = {*citation_keys(*placeholders), *map(literal_key, placeholders)}
         citation = real[0]
-        versions = (replace(version, citation=citation, keys=tuple(k for k in decision.keys if k not in false_keys)),)
-    elif not set(citation_keys(citation)) & set(decision.keys):
+        versions = (replace(version, citation=citation, keys=tuple(k for k in own_keys if k not in false_keys)),)
+    elif not set(citation_keys(citation)) & set(own_keys):
         copy_it_is_named_after = _tombstone(index, conceal(citation_keys(citation)))
         versions = (copy_it_is_named_after, version)
     if index.catalog.named(citation):

@@ -11,6 +11,7 @@ from entail_core.corpus.listings import save
 from entail_core.corpus.records import Arrival, Listing, Sighting, Version
 from entail_core.corpus.wording import FEWEST_TELLING_WORDS, overlap
 from entail_core.law.decision import citation_keys
+from entail_core.law.references import literal_key
 
 
 def mend(index: Index, arrivals: Sequence[Arrival]) -> list[Arrival]:
@@ -30,6 +31,7 @@ class _Mending:
         """Those whose files are not among tonight's."""
 
     def mend(self, arrival: Arrival) -> Arrival:
+        self._extend_withdrawals(arrival.version)
         sighting = self._sighting(arrival.version)
         if sighting is None:
             return arrival
@@ -48,6 +50,17 @@ class _Mending:
             else:
                 arrival = self._evict(listing, arrival, sighting)
         return arrival
+
+    def _extend_withdrawals(self, version: Version) -> None:
+        """Format 1 withdrew a decision of an unlisted court by a key that the readers no longer give."""
+        former_key = literal_key(version.citation)
+        if former_key in version.keys:
+            return
+        for listing in self._catalog.sharing([former_key]):
+            if listing.is_withdrawn:
+                tombstone = listing.standing
+                keys = tuple(dict.fromkeys(version.concealed_keys[:1] + tombstone.keys))
+                self._catalog.put(listing.with_version(tombstone, replace(tombstone, keys=keys)))
 
     def _sighting(self, version: Version) -> Sighting | None:
         """None unless format 1 had a record of a file with this text."""

@@ -1,6 +1,7 @@
 """An index's folder. One small file says what it holds, so replacing that file commits a night's changes."""
 
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from entail_core.corpus.ledger import Action, Event
 from entail_core.corpus.records import Listing, Problems, Version
 from entail_core.corpus.texts import Texts, read_compressed, write_compressed
 from entail_core.errors import OutputError
+from entail_core.law.authorities import Authorities, parse_authorities
 from entail_core.law.decision import Decision
 from entail_core.storage.location import Location
 
@@ -43,6 +45,10 @@ class State:
     inherited: int = 0
     """The serials up to this one were given to what format 1 had seen."""
     reader: int = 0
+    taught_series: str = ""
+    """The courts and reports that the decisions' own citations have shown, as a file of authorities lists them."""
+    authorities: str = ""
+    """A digest of those and of the user's, as the links were last made with them."""
     reinstatements: int = 0
     edition: str = ""
     """Changes whenever the links have to."""
@@ -85,6 +91,14 @@ class Index:
             listing = self.catalog.named(name)
             text = listing.standing.digest if listing and listing.has_text else None
         return self.texts.read(text) if text else None
+
+    @property
+    def taught_series(self) -> Authorities:
+        return parse_authorities(self.state.taught_series, str(self._file))
+
+    def learn_series(self, versions: Iterable[Version]) -> None:
+        for series in sorted({version.series for version in versions} - {""}):
+            self.state.taught_series = str(self.taught_series | parse_authorities(series, str(self._file)))
 
     def next_serial(self) -> int:
         self.state.serial += 1

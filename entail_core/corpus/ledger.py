@@ -17,6 +17,7 @@ _DIGEST = re.compile(r"\b[0-9a-f]{20}\b")
 class Action(StrEnum):
     WITHDREW = "withdrew"
     REINSTATED = "reinstated"
+    WARNED = "warned of"
     REPLACED = "replaced"
     RENAMED = "renamed"
     JOINED = "joined"

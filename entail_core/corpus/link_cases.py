@@ -7,6 +7,7 @@ from functools import cached_property
 from entail_core.cases import Case, Rejected, as_context, make_case
 from entail_core.corpus.records import Listing
 from entail_core.corpus.texts import Texts
+from entail_core.law.authorities import Authorities
 from entail_core.law.decision import Decision
 from entail_core.law.statements import substance
 from entail_core.law.uses import Use, find_uses
@@ -46,7 +47,7 @@ class UseInContext:
 
 
 def uses_in(
-    listings: Sequence[Listing], texts: Texts, guard: CrashGuard, crashed: list[Rejected]
+    listings: Sequence[Listing], texts: Texts, authorities: Authorities, guard: CrashGuard, crashed: list[Rejected]
 ) -> Iterator[UseInContext]:
     """A decision that has crashed its worker too often is added to `crashed`, under its name, and gives none."""
 
@@ -55,7 +56,7 @@ def uses_in(
 
     for listing in guard.watch(listings, lambda listing: listing.citation, set_aside):
         decision = texts.read(listing.standing.digest)
-        for use in find_uses(decision):
+        for use in find_uses(decision, authorities):
             yield UseInContext(use, listing, decision)
 
 

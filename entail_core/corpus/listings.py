@@ -22,6 +22,8 @@ def save(index: Index, listing: Listing, *, by_request: bool = False) -> Listing
     listing = with_a_name(index, listing, before)
     index.catalog.put(listing)
     standing = listing.standing
+    if standing.warning and (before is None or before.standing.warning != standing.warning):
+        index.log(Action.WARNED, listing, version=standing, detail=standing.warning)
     if before is None or not before.has_text:
         _log_with_its_twin(index, Action.ADDED, listing, standing)
         return listing

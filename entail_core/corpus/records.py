@@ -38,6 +38,10 @@ class Version:
     """A digest of all that a link into it is scored on."""
     former_body: str | None = None
     """What the links of format 1 hold in place of `body`."""
+    series: str = ""
+    """The courts and reports in its citations that are not built in, as a file of authorities lists them."""
+    warning: str | None = None
+    """What in its numbering suggests a misreading."""
     place: str = ""
     """Where it was last read, for messages."""
     file: str = ""
@@ -75,7 +79,7 @@ class Version:
         )
 
     def as_tombstone(self) -> "Version":
-        return replace(self, citation="", keys=self.concealed_keys, place="", is_held=False)
+        return replace(self, citation="", keys=self.concealed_keys, place="", series="", is_held=False)
 
 
 @dataclass(frozen=True)

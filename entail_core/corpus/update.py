@@ -20,6 +20,7 @@ from entail_core.corpus.requests import Requests, prefer_text, reinstate_decisio
 from entail_core.errors import InputError
 from entail_core.formats.decisions.files import DecisionFile
 from entail_core.formats.decisions.readers import plugin_for
+from entail_core.law.authorities import NO_ADDITIONS, Authorities
 from entail_core.law.decision import READER_VERSION
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
@@ -83,14 +84,20 @@ class Update:
             first = next(self.rejected(), None)
             raise InputError("no decision could be read" + (f"; {first.path}: {first.reason}" if first else ""))
 
-    def commit(self) -> None:
+    def commit(self, spellings: Authorities = NO_ADDITIONS) -> Authorities:
+        """Returns the courts and reports to find citations with: the user's `spellings`, and those of the corpus."""
         state = self.index.state
-        if state.reader != READER_VERSION:
-            # Citations are found when a decision is linked, so the mended reader has to see every one again.
-            state.reader, state.backlog.everything = READER_VERSION, True
+        changed = filter(None, map(self._catalog.get, self._catalog.before))
+        self.index.learn_series(version for listing in changed for version in listing.held)
+        authorities = spellings | self.index.taught_series
+        if (state.reader, state.authorities) != (READER_VERSION, digest(authorities)):
+            # Citations are found when a decision is linked, so every linked decision has to be read again.
+            state.reader, state.authorities = READER_VERSION, digest(authorities)
+            state.backlog.everything = True
         for listing in filter(None, self._catalog.before.values()):
             self._texts_met.update(version.digest for version in listing.held)
         self.index.commit()
+        return authorities
 
     def finish(self, ledger: Ledger, *, sweep: bool) -> list[Rejected]:
         """Returns what was set aside and is news. `sweep` also looks for texts that an interrupted run left."""

@@ -4,7 +4,7 @@ import re
 
 from entail_core.corpus.records import Version
 from entail_core.law.decision import Decision
-from entail_core.law.references import find_references, is_docket
+from entail_core.law.references import find_references, is_docket, taught_by
 from entail_core.storage.digest import digest
 from entail_core.text.cleaning import clean_paragraph
 from entail_core.text.vocabulary import STOP_WORDS
@@ -38,6 +38,8 @@ def describe(decision: Decision, name: str, sources: tuple[str, ...], reader: in
         words=len(words),
         wording=digest(" ".join(words)),
         caption=_caption(decision),
+        series=str(taught_by(decision.citations)),
+        warning=decision.numbering_warning,
         body=digest(*(part for paragraph in decision.candidates for part in paragraph)),
     )
 

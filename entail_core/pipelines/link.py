@@ -12,6 +12,7 @@ from entail_core.cases import format_rejected
 from entail_core.corpus.requests import Requests
 from entail_core.corpus.update import Update
 from entail_core.errors import InputError, SettingError
+from entail_core.formats.decisions.authorities_file import read_authorities
 from entail_core.formats.decisions.files import list_files
 from entail_core.methods.ready import load_model, model_identity
 from entail_core.pipelines.engine.cluster import require_workers
@@ -34,6 +35,7 @@ def link(
     depth: int | None = None,
     night: str | None = None,
     requests: Requests | None = None,
+    authorities_file: PathLike | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     progress: Progress = lambda *_: None,
@@ -41,6 +43,7 @@ def link(
     """`overwrite` scores every link afresh, as a change of model needs. Ray and the model start only if needed."""
     started, now = time.perf_counter(), datetime.now(UTC)
     night = _checked(night or now.date().isoformat())
+    spellings = read_authorities(authorities_file)
     run = LinkFolder(out)
     progress("Listing decisions", 0, None)
     corpus_files, new_files = list_files(corpus), list_files(new)
@@ -76,10 +79,10 @@ def link(
         if rescoring or run.has_lost_links:
             index.state.backlog.everything = True
         run.mark_unfinished(night_time, rescoring)
-        update.commit()
+        authorities = update.commit(spellings)
         (run.work / "indexing").delete_folder()
 
-        plan = plan_links(index, run.links, rescoring)
+        plan = plan_links(index, run.links, rescoring, authorities)
         if plan.stale:
             run.delete_report()  # It would go on showing what is withdrawn or corrected tonight.
         staged = StagedLinks()

@@ -15,8 +15,11 @@ from entail_core.corpus.records import Listing
 from entail_core.corpus.texts import Texts
 from entail_core.corpus.update import Update
 from entail_core.errors import InputError
+from entail_core.formats.decisions.authorities_file import read_authorities
 from entail_core.formats.decisions.files import list_files
 from entail_core.formats.table_case import CASE_SCHEMA, as_row
+from entail_core.law.authorities import Authorities
+from entail_core.law.decision import READER_VERSION
 from entail_core.pipelines.engine.cluster import require_workers
 from entail_core.pipelines.engine.executor import ShardExecutor
 from entail_core.pipelines.engine.job import Batch, Job, Progress
@@ -38,16 +41,19 @@ def mine(
     out: PathLike,
     *,
     until: int | None = None,
+    authorities_file: PathLike | None = None,
     overwrite: bool = False,
     progress: Progress = lambda *_: None,
 ) -> RunFolder:
     """`until` is the last year from which citing and cited decisions are taken."""
     started = time.perf_counter()
+    spellings = read_authorities(authorities_file)
     run = RunFolder(out)
     files = list_files(corpus)
     if not files:
         raise InputError(f"{Location.of(corpus[0])} holds no files")
-    identity = {"job": "mine", "settings": {"until": until}, "input_fingerprint": digest(*(f.entry for f in files))}
+    settings = {"until": until, "reader": READER_VERSION, "authorities": str(spellings)}
+    identity = {"job": "mine", "settings": settings, "input_fingerprint": digest(*(f.entry for f in files))}
     with run.claim(identity, overwrite) as work:
         if work is None:
             return run
@@ -57,12 +63,12 @@ def mine(
             index = Index(work / "index")
             update = Update(index, files)
             update.apply(index_files(update, work / "indexing", progress))
-            update.commit()
+            authorities = update.commit(spellings)
             rejected, listings = list(update.rejected()), sorted(index.catalog, key=lambda listing: listing.citation)
             usable = [listing for listing in listings if not _why_unusable(listing, until)]
             unused = [text for listing in listings for text in _unused(listing, until)]
             shards = ((f"part-{n:05}.parquet", shard) for n, shard in enumerate(in_tasks(usable, _DECISIONS_A_FILE)))
-            executor = ShardExecutor(_Mining(work, index.catalog.committed(), index.texts, until), shards)
+            executor = ShardExecutor(_Mining(work, index.catalog.committed(), index.texts, authorities, until), shards)
             counts: dict[str, int] = {}
             for name, (count, crashed) in executor:
                 counts[name] = count
@@ -112,12 +118,13 @@ class _Mining(Job[list[Listing], list[Case], tuple[int, list[Rejected]]]):
 
     catalog: Catalog
     texts: Texts
+    authorities: Authorities
     until: int | None
     result_type: ClassVar[Any] = tuple[int, list[Rejected]]
 
     def read(self, shard: list[Listing], guard: CrashGuard) -> Batch[list[Case]]:
         crashed: list[Rejected] = []
-        cases = filter(None, map(self._labelled_case, uses_in(shard, self.texts, guard, crashed)))
+        cases = filter(None, map(self._labelled_case, uses_in(shard, self.texts, self.authorities, guard, crashed)))
         # In order of cited decision, so that compression meets a decision's copies together.
         return Batch(sorted(cases, key=lambda case: case.cited or ""), rejected=crashed)
 

@@ -13,7 +13,7 @@ from entail_core.corpus.index import Index
 from entail_core.law.decision import Decision
 from entail_core.law.references import find_references
 from entail_core.report.reader import MOST_STATEMENTS, Kind, PageTexts, set_aside_notes, web_address
-from entail_core.runs.links import SCHEMA
+from entail_core.runs.links import SCHEMA, relied_on
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.output_names import INDEX, LINKS
 from entail_core.text.cleaning import clean_paragraph
@@ -60,7 +60,7 @@ def links_view(run: OutputFolder) -> dict[str, Any]:
         paragraphs = dict(decision.candidates) if decision else {}
         if paragraphs:
             decisions[cited] |= {"paragraphs": list(paragraphs), "reliance": reliance.get(cited, {})}
-        items += [_item(row, paragraphs, texts) for row in its_rows]
+        items += [_item(row, decision, texts) for row in its_rows]
     items.sort(key=lambda item: item.pop("order"))
     total = sum(counts.values())
     notes = set_aside_notes(run, " on the last night")
@@ -101,24 +101,23 @@ def _reliance(run: OutputFolder, cited: list[str]) -> dict[str, Counter[str]]:
         relied = {
             (row["citing"], row["cited"], number)
             for row in part.filter(pc.is_in(part["cited"], pa.array(cited, pa.string()))).to_pylist()
-            for number in _relied_on(row)
+            for number in relied_on(row)
         }
         for _, name, number in relied:
             counts[name][number] += 1
     return counts
 
 
-def _relied_on(row: dict[str, Any]) -> list[str]:
-    return row["pinpoint"] if row["pinpoint"] and row["status"] != Status.DOUBTFUL else row["supporting"]
-
-
-def _item(row: dict[str, Any], paragraphs: dict[str, str], texts: PageTexts) -> dict[str, Any]:
+def _item(row: dict[str, Any], decision: Decision | None, texts: PageTexts) -> dict[str, Any]:
+    paragraphs = dict(decision.candidates) if decision else {}
     # The rows of a decision that crashed its worker may be older than the text that they cite.
     found, named = [number for number in row["supporting"] if number in paragraphs], row["pinpoint"]
     others = [number for number in named if number not in found and number in paragraphs]
     shown = []
     for number in [*found, *(others[:_MOST_PINPOINTED_TEXTS] if row["status"] != Status.CONFIRMED else ())]:
         tags = [tag for tag, numbers in (("found", found), ("judge's pinpoint", named)) if number in numbers]
+        if decision and (opinion := decision.opinion_of(number).kind) in ("concurrence", "dissent"):
+            tags.append(opinion)
         shown.append(texts.shown(number, clean_paragraph(paragraphs[number], number), row["fragment"], *tags))
     missing = named and paragraphs and not set(named) & paragraphs.keys()
     return {
@@ -132,7 +131,7 @@ def _item(row: dict[str, Any], paragraphs: dict[str, str], texts: PageTexts) -> 
         "note": _WHY_UNCHECKED.get(row["status"], "The decision has no paragraph of that number." if missing else None),
         "night": _night(row["scored_at"]),
         "paragraphs": shown,
-        "relies": _relied_on(row),
+        "relies": relied_on(row),
         "order": (row["urgency"], row["order"]),
     }
 

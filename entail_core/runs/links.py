@@ -1,13 +1,14 @@
 """The `links/` table. A decision's rows are all in one file, so replacing that file never shows a row twice."""
 
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entail_core.checks.verdict import Status
 from entail_core.storage.location import Location
 from entail_core.storage.output_names import LINKS
 from entail_core.storage.serialization import read_parquet, write_parquet
@@ -28,12 +29,22 @@ SCHEMA = pa.schema(
         "cited_keys": pa.list_(pa.string()),
         "cited_version": pa.string(),
         "context_version": pa.string(),
+        "sentence": pa.string(),
+        "signal": pa.string(),
+        "opinion": pa.string(),
     }
 )
 
 
 def file_for(citing: str) -> str:
     return _FILES[zlib.crc32(citing.encode()) % len(_FILES)]
+
+
+def relied_on(row: Mapping[str, Any]) -> list[str]:
+    """The judge's paragraphs, or the model's where the pinpoint is missing or doubtful."""
+    if row["pinpoint"] and row["status"] != Status.DOUBTFUL:
+        return row["pinpoint"]
+    return row["supporting"]
 
 
 def dated(rows: pa.Table, night: datetime) -> pa.Table:
@@ -77,6 +88,8 @@ class Links:
     def replace(self, name: str, citing: Collection[str], new: Sequence[pa.Table]) -> None:
         """In the file `name`, put `new` in place of the rows of the `citing` decisions."""
         file = self._out / name
-        old = read_parquet(file) if file.exists() else SCHEMA.empty_table()
+        old = SCHEMA.empty_table()
+        if file.exists():  # An earlier release's file may lack columns.
+            old = pa.concat_tables([old, read_parquet(file)], promote_options="default")
         kept = old.filter(pc.invert(pc.is_in(old["citing"], pa.array(citing, pa.string()))))
         write_parquet(pa.concat_tables([kept, *new]).sort_by("citing"), file)

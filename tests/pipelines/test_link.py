@@ -229,3 +229,46 @@ def test_mined_cases_go_straight_into_training(nights, entail, tmp_path):
     (unused,) = (tmp_path / "early/unused.jsonl").read_text().splitlines()
     assert json.loads(unused)["path"] == str(nights.new / "fir.txt")
     assert "has a pinpoint" in entail("mine", nights.corpus, "--out", tmp_path / "none", status=1)
+
+
+def test_the_corpus_teaches_its_reports_and_a_user_adds_spellings(nights):
+    rule = "A carrier must keep the cargo dry throughout the voyage"
+    text = f"[1] It is late.\n[2] {rule}: 14 Lomond 203 at [2].\n[3] {rule}: Gum v Hazel, 14 Lom Rep 203 at [2]."
+    write_jsonl([{"citation": "2035 FC 1", "text": text}], nights.new / "citing.jsonl")
+    nights.run()
+    write_jsonl([{"citation": "14 Lomond 203", "text": f"[1] It rained.\n[2] {rule}."}], nights.corpus / "old.jsonl")
+
+    def confirmed():
+        links = nights.links.query("citing == '2035 FC 1' and status == 'confirmed'")
+        return links["citing_paragraph"].tolist()
+
+    nights.run()
+    assert confirmed() == ["2"]
+    (nights.folder / "mine.txt").write_text("[reports]\nLomond, Lom Rep\n")
+    nights.run("--authorities", nights.folder / "mine.txt")
+    assert confirmed() == ["2", "3"]
+    (nights.folder / "mine.txt").write_text("Lomond\n")
+    assert "mine.txt, line 1" in nights.run("--authorities", nights.folder / "mine.txt", status=1)
+
+
+def test_a_link_has_its_sentence_signal_and_opinion(nights, entail):
+    view = "Costs should never follow the event against a public body"
+    cited = (
+        "The reasons of Ash, Beech and Cherry JJ. were delivered by\nAsh J. —\n"
+        "[1] It is late.\n[2] I would dismiss it.\n"
+        f"The following are the reasons delivered by\nYew J. (dissenting) —\n[3] {view}.\n[4] I would allow it."
+    )
+    sentence = f"{view}: see also Gum v. Hazel, 2034 SCC 1 at para 3."
+    rows = [{"citation": "2034 SCC 1", "text": cited}, {"citation": "2035 FC 1", "text": f"[1] Late.\n[2] {sentence}"}]
+    write_jsonl(rows, nights.new / "rows.jsonl")
+    nights.run()
+    link = nights.links.iloc[-1]
+    assert (link["sentence"], link["signal"], link["opinion"]) == (sentence, "see also", "dissent")
+    entail("report", nights.out)
+    assert '"judge\\u0027s pinpoint","dissent"' in (nights.out / "report.html").read_text()
+
+
+def test_the_night_warns_of_a_gap_in_the_numbering(nights):
+    edit(nights.corpus / "alder.txt", "[5] Urgency", "Urgency")
+    assert re.search(r"warned of 2031 FC 101 from .*paragraph 5", nights.run())
+    assert "warned of" not in nights.run("--night", "next")

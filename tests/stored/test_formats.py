@@ -44,4 +44,5 @@ def test_an_upgrade_leaves_every_link_as_it_was(entail, tmp_path):
     assert "Harm is irreparable when money cannot make it good. The word" in (out / "report.html").read_text()
     printed = entail("link", decisions / "new", "--corpus", decisions / "corpus", "--out", out, "--model", "bm25")
     assert "No new links. The index holds 4 decisions." in printed
-    assert pd.read_parquet(out / "links").map(str).equals(before)
+    assert pd.read_parquet(out / "links")[before.columns].map(str).equals(before)
+    assert len({tuple(pd.read_parquet(file).columns) for file in (out / "links").iterdir()}) == 1

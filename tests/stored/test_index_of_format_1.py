@@ -139,6 +139,15 @@ def test_a_withdrawal_holds_until_it_is_lifted(tmp_path):
     assert "CORRECTED" in desk.text(DOGWOOD)
 
 
+def test_decisions_of_a_court_that_format_1_did_not_know_stay_found_or_withdrawn(tmp_path):
+    desk = opened("unlisted-court", tmp_path)
+    desk.write("new/birch.jsonl", json.dumps({"citation": "2030 ZZCA 2", "text": paragraphs("Birch")}))
+    desk.night()
+    assert (desk.names, desk.resolve("2030 ZZCA 1")) == (["2030 ZZCA 1"], "2030 ZZCA 1")
+    desk.night(reinstate=["2030 ZZCA 2"])
+    assert len(desk.names) == 2
+
+
 def test_a_copy_that_outlived_a_withdrawal_goes(tmp_path):
     desk = give(opened("copies-withdrawn", tmp_path), COPIES)
     desk.night()

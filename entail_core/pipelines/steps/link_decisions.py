@@ -14,10 +14,11 @@ from entail_core.corpus.link_cases import UseInContext, uses_in
 from entail_core.corpus.records import Listing
 from entail_core.corpus.texts import Texts
 from entail_core.errors import InputError
+from entail_core.law.authorities import Authorities
 from entail_core.law.uses import Use
 from entail_core.methods.model import Model
 from entail_core.pipelines.engine.job import Batch, Job
-from entail_core.runs.links import SCHEMA, Links, file_for
+from entail_core.runs.links import SCHEMA, Links, file_for, relied_on
 from entail_core.signals.base import CaseFeatures, Step
 from entail_core.storage.crash_guard import CrashGuard
 from entail_core.storage.digest import digest
@@ -35,6 +36,7 @@ _UNCHANGED_IF_EQUAL = (
     "cited_version",
     "context_version",
 )
+_FROM_SCORING = ("supporting", "confidence", "status", "scored_at")
 
 
 @dataclass
@@ -56,6 +58,7 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
 
     catalog: Catalog
     texts: Texts
+    authorities: Authorities
     earlier: Links | None
     """Rows that may be kept, if their statement and target have not changed."""
     outdated: Sequence[str]
@@ -70,7 +73,7 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
     def read(self, shard: list[Listing], guard: CrashGuard) -> Batch[list[_Row]]:
         batch = Batch[list[_Row]]([])
         earlier = self._earlier_rows(shard)
-        for found in uses_in(shard, self.texts, guard, batch.rejected):
+        for found in uses_in(shard, self.texts, self.authorities, guard, batch.rejected):
             cited = self.catalog.resolve(found.use.keys)
             if cited is None or cited.id != found.citing.id:
                 self._add(batch, found, cited, earlier)
@@ -87,9 +90,19 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
         to_retry = [*crashed, *(rows[int(case.case_id)]["citing"] for case, _ in batch.crashed)]
         for case, reason in batch.crashed:
             _fail(batch, rows[int(case.case_id)], reason)
+        for row in sorted(rows, key=lambda row: row["cited"]):
+            row["opinion"] = self._opinion_relied_on(row)
         write_parquet(pa.Table.from_pylist(rows, SCHEMA), self.folder / name)
         statuses = Counter(str(row["status"]) for row in rows if row["scored_at"] is None)
         return LinkedShard(dict(statuses), batch.rejected, crashed, to_retry)
+
+    def _opinion_relied_on(self, row: _Row) -> str | None:
+        """That of the first paragraph that the judge named, unless the pinpoint is missing or doubtful."""
+        numbers = relied_on(row)
+        cited = self.catalog.named(row["cited"]) if row["cited_version"] and numbers else None
+        if cited is None:
+            return None
+        return self.texts.read(cited.standing.digest).opinion_of(numbers[0]).kind
 
     def _earlier_rows(self, shard: list[Listing]) -> dict[str, dict[str, Any]]:
         if self.earlier is None:
@@ -105,7 +118,7 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
         row = _unjudged_row(found, cited)
         kept = earlier.get(_identity(row))
         if kept and kept["status"] != Status.FAILED:
-            row = kept | {"cited_keys": row["cited_keys"]}
+            row |= {name: kept[name] for name in _FROM_SCORING}
         elif obstacle := _obstacle(found.use, found.citing, cited):
             row |= Verdict(obstacle)._asdict()
         else:
@@ -130,6 +143,8 @@ def _unjudged_row(found: UseInContext, cited: Listing | None) -> _Row:
         "cited_keys": list(use.keys),
         "cited_version": None,
         "context_version": None,
+        "sentence": use.sentence,
+        "signal": use.signal or None,
     }
     if cited:
         row["cited"] = cited.citation

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from entail_core.cases import Rejected
 from entail_core.corpus.index import Index
 from entail_core.corpus.records import Listing, Problems
+from entail_core.law.authorities import Authorities
 from entail_core.methods.model import Model
 from entail_core.pipelines.engine.executor import ShardExecutor
 from entail_core.pipelines.engine.job import Progress, StageTimings
@@ -34,6 +35,7 @@ class LinkPlan:
     """The names whose rows are to be replaced: theirs, and those of decisions that have gone or been renamed."""
     rescoring: bool
     """Whether even unchanged rows are scored again."""
+    authorities: Authorities
 
 
 @dataclass
@@ -49,7 +51,7 @@ class StagedLinks:
     timings: StageTimings = field(default_factory=StageTimings)
 
 
-def plan_links(index: Index, links: Links, rescoring: bool) -> LinkPlan:
+def plan_links(index: Index, links: Links, rescoring: bool, authorities: Authorities) -> LinkPlan:
     backlog = index.state.backlog
     stale = set(backlog.names)
     stale.update(name for name, problems in index.state.unlinked.items() if problems.is_failure)
@@ -62,7 +64,7 @@ def plan_links(index: Index, links: Links, rescoring: bool) -> LinkPlan:
     citing = [listing for listing in listings if listing.is_linked and listing.has_text]
     citing.sort(key=lambda listing: (file_for(listing.citation), listing.citation))
     stale.update(listing.citation for listing in citing)
-    return LinkPlan(citing, stale, rescoring)
+    return LinkPlan(citing, stale, rescoring, authorities)
 
 
 def score_links(
@@ -70,11 +72,15 @@ def score_links(
 ) -> StagedLinks:
     """A retry that has the same work to do goes on from the finished shards."""
     names = [listing.citation for listing in plan.citing]
-    work = run.work / "nights" / digest(index.state.edition, index.state.reader, plan.rescoring, *names)
+    work = (
+        run.work / "nights" / digest(index.state.edition, index.state.reader, plan.authorities, plan.rescoring, *names)
+    )
     size = min(max(len(names) // _FEWEST_SHARDS, 1), _MOST_DECISIONS_A_SHARD)
     shards = {f"{number}.parquet": listings for number, listings in enumerate(in_tasks(plan.citing, size))}
     earlier = None if plan.rescoring else run.links
-    job = LinkDecisions(work, index.catalog.committed(), index.texts, earlier, index.state.outdated, model)
+    job = LinkDecisions(
+        work, index.catalog.committed(), index.texts, plan.authorities, earlier, index.state.outdated, model
+    )
     executor = ShardExecutor(job, shards.items(), partial(Pool.plan, workers=workers))
     staged = StagedLinks(timings=executor.timings)
     for done, (name, linked) in enumerate(executor, 1):
@@ -90,7 +96,9 @@ def score_links(
 
 def commit_links(plan: LinkPlan, staged: StagedLinks, links: Links, index: Index) -> None:
     """A decision that crashed its worker keeps the rows that it had."""
-    names_by_file = defaultdict(list)
+    names_by_file: dict[str, list[str]] = defaultdict(list)
+    if index.state.backlog.everything:  # Even a file without rows must get this release's columns.
+        names_by_file.update({file: [] for file in links.files()})
     for name in plan.stale - staged.crashed:
         names_by_file[file_for(name)].append(name)
     tonight = datetime.fromisoformat(index.state.nights[index.night])
