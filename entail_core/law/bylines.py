@@ -8,18 +8,20 @@ from entail_core.law.headings import may_be_a_heading
 REACH = 900
 """How many characters may lie between the start of a byline and its first paragraph."""
 
-_WORD = r"[A-ZÀ-Ý][\w’'‐.-]{0,24}"
-_NAME = rf"(?:(?:de|van|von) )?{_WORD}(?: (?:of |de )?{_WORD}){{0,4}}?"
+# A list of names can be matched in only one way, which keeps the patterns quick.
+_NO_NAME = r"(?i:the|judgment|decision|reasons|opinion|appeal)\b"
+_WORD = rf"(?!{_NO_NAME})[A-ZÀ-Ý](?:[\w‐.-]|[’'](?![Ss]\b)){{0,24}}+"
+_NAMES = rf"(?:(?:de|van|von) )?{_WORD}(?:,? (?:(?:and|et|&|of|de|van|von) ){{0,2}}{_WORD}){{0,30}}?"
 _OFFICE = r"(?:(?:A\.? ?)?C\.? ?J(?:\.?[A-Z]){0,3}|L?JJ?(?:\.? ?A|\.?S\.?C)?|AJA|FCJ|P|MR)\b\.?"
 _TITLE = (
     r"(?i:(?:the )?(?:(?:right |rt\.? )?hon(?:ourable|orable|\.)? )?"
     r"(?:(?:mr|mrs|ms|madam|lord|lady|chief)\.? justice|justice|lord|lady|baroness|sir|dame"
     r"|(?:his honour |her honour |(?:upper )?tribunal |district )?judge|l[ea]s? juges?(?: en chef)?))"
 )
-_AND = r"(?:,? (?:and|AND|et|&) |, )"
 _BENCH = r"(?i:(?:by )?the court|per curiam|the chief justice|la cour|l[ea] juge en chef)"
-_JUDGE = rf"(?:{_BENCH}|{_TITLE} {_NAME}(?:{_AND}{_NAME}){{0,2}}?|{_NAME}(?:{_AND}{_NAME}){{0,8}}?,? {_OFFICE})"
-_JUDGES = rf"(?P<author>{_JUDGE}(?:{_AND}{_JUDGE}){{0,6}})"
+_BY_TITLE = rf"{_TITLE} (?:{_NAMES}|[a-z]{{3,20}}(?=: \())"
+_BY_OFFICE = rf"(?:{_BENCH},? (?i:and |et )?)?{_NAMES},? {_OFFICE}"
+_JUDGES = rf"(?P<author>{_BENCH}|{_BY_TITLE}|{_BY_OFFICE})"
 _ASIDES = (
     r"(?P<asides>(?: ?:? ?\([^()]{3,260}\)|,? (?i:dissenting|concurring)(?: in part)?|,? with whom [^:]{3,200}){0,3})"
 )
@@ -29,7 +31,8 @@ _REASONS_OF = (
     r"(?:reasons(?: for (?:judgment|decision))?|judgment|opinion) (?:of|by):? ))?"
 )
 _ON_A_LINE = re.compile(rf"{_REASONS_OF}{_JUDGES}{_ASIDES}(?P<close> ?(?::-?|{_DASH}))?\.?")
-_RUN_IN = re.compile(rf"{_JUDGES}{_ASIDES}(?P<close> ?:| {_DASH}|[–—]|(?<=[A-Z]\.)) ")
+# "Lord Tarn - with whom I agree - said" is a sentence.
+_RUN_IN = re.compile(rf"{_JUDGES}{_ASIDES}(?P<close> ?:| {_DASH}|[–—]|(?<=[A-Z]\.)) (?![a-z])")
 _TITLED = re.compile(
     r"(?i)(?:(?:joint|partly|partially) ){0,2}(?:dissenting|concurring) (?:reasons|judgments?|opinions?)"
     r"(?: for judgment)?:?|motifs (?:dissidents|concordants)"
@@ -45,6 +48,7 @@ _DELIVERED = re.compile(
 _A_JUDGE_IS_NAMED = re.compile(r"(?i:lord|lady|baroness|sir|dame|justice|jug|judg|cour|curiam)|JA?\b| P\b| MR\b")
 _GIVES_A_KIND = re.compile(r"(?i)dissent|concur|dissident|with whom")
 _AS_A_TITLE = re.compile(r"(?im)^(?:\w+ )?(?:judgment|reasons)[a-z ]{0,20} (?:of|by) .{3,120}$")
+_ODD_HEADING = re.compile(r"My Lords,|[A-Z“\"][^.]{0,40}(?:[”\"’]|\.\.\.)")
 _MOST_HEADINGS = 6
 _LONGEST_BYLINE = 330
 _LONGEST_RUN_IN = 150
@@ -127,9 +131,15 @@ def _on_lines(before: str, after: str, is_first: bool) -> Byline | None:
             length += len(lines[place - 1]) + 1 if found else 0
         if found and _stands_out(found, after, is_first):
             byline = Byline(length, found["author"], f"{found['lead'] or ''}{found['asides']}")
-        elif line != "My Lords," and (line.endswith(":") or line.startswith("(para") or not may_be_a_heading(line)):
+        elif not _may_follow_a_byline(line):
             break
     return byline
+
+
+def _may_follow_a_byline(line: str) -> bool:
+    if line.endswith(":") or line.startswith("(para"):
+        return False
+    return may_be_a_heading(line) or bool(_ODD_HEADING.fullmatch(line))
 
 
 def _stands_out(byline: re.Match[str], after: str, is_first: bool) -> bool:
@@ -151,8 +161,5 @@ def _run_in(text: str) -> Byline | None:
         return None
     # Australia's High Court closes a byline with a full stop, and sets it in capitals.
     if not found["close"] and not re.search(r"[A-Z]{3}", found["author"]):
-        return None
-    # "Lord Tarn - with whom I agree - said" is a sentence.
-    if start[found.end() : found.end() + 1].islower():
         return None
     return Byline(0, found["author"], found["asides"])

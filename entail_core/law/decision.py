@@ -11,6 +11,7 @@ from typing import Any
 
 from entail_core import limits
 from entail_core.errors import InputError
+from entail_core.law.debris import without_debris
 from entail_core.law.footnotes import without_notes
 from entail_core.law.gaps import describe_gaps
 from entail_core.law.head import HEAD_CHARACTERS, Kind, date_in, kind_of, own_citations
@@ -34,7 +35,6 @@ _NOTHING = re.compile(
 _BLANK_FOR_A_NUMBER = re.compile(
     r"(?i)(?:[_?#*]+|\.{3}|\s[-–—]+|\bx{2,}|\btb[acd]|\bpending|^-\d+(?:\.0)?)[\s\])]*(?:\(\d{4}\))?$"
 )
-_PAGE_MARKER = re.compile(r"\[page ?\d{1,5}\]")
 _YEAR = re.compile(r"\b(?:1[6-9]|20)\d\d\b")
 _DATE_CHARACTERS = 200
 """A date further into the head may be a hearing's, or another decision's."""
@@ -162,11 +162,11 @@ class Published:
     def _lines(self) -> tuple[str, dict[int, Block]]:
         """The normalised text, and the lines that the format describes, by their offsets."""
         if all(block.role is Role.TEXT for block in self.layout.blocks):
-            return lift_listed_notes(as_lines(_without_page_markers(lift_ruled_notes(self.text)))), {}
+            return lift_listed_notes(as_lines(without_debris(lift_ruled_notes(self.text)))), {}
         lines, described, offset = [], {}, 0
         for block in self.layout.blocks:
             role = block.role
-            for line in as_lines(_without_page_markers(block.text)).splitlines():
+            for line in as_lines(without_debris(block.text)).splitlines():
                 if role is not Role.TEXT:
                     described[offset] = Block(line, role, block.series)
                 if role is Role.NUMBERED:
@@ -207,11 +207,6 @@ def as_lines(text: str) -> str:
     """Normalised, with single spaces and without blank lines."""
     lines = (" ".join(line.split()) for line in unicodedata.normalize("NFKC", text).splitlines())
     return "\n".join(filter(None, (without_invisibles(line).strip() for line in lines)))
-
-
-def _without_page_markers(text: str) -> str:
-    """Some databases mark where a report's page begins, even inside a citation."""
-    return _PAGE_MARKER.sub(" ", text)
 
 
 def _spelled(citation: str) -> str:

@@ -54,14 +54,18 @@ class Marker(NamedTuple):
     style: str
     """One of the three ways to type a number, or the name of a list that the format counts."""
     weight: float
-    is_given: bool
-    """By the format."""
+    role: Role
+    """What the format says of its line."""
     is_plain: bool
     """It starts a line, and nothing suggests that it is quoted, referred to or a heading's."""
     is_title: bool
     """Its line reads as a heading."""
     opens_reasons: bool
     """It is a 1 under a judge's name or a title such as "Reasons for Judgment"."""
+
+    @property
+    def is_given(self) -> bool:
+        return self.role is Role.NUMBERED
 
 
 def find_markers(text: str, blocks: Mapping[int, Block], wrapped: bool) -> Iterator[Marker]:
@@ -87,15 +91,17 @@ def find_markers(text: str, blocks: Mapping[int, Block], wrapped: bool) -> Itera
         elif continues_quotation or before.rstrip().endswith((":", ";", ":-")):
             depth = depth + 1 if continues_quotation else 1
             weight *= 1 - _QUOTED_DISCOUNT / depth
-            quoted_runs[style] = (number, depth)
             is_plain = False
+            # Where the format shows a quotation, it also shows its end.
+            if role is not Role.INNER:
+                quoted_runs[style] = (number, depth)
         if role is Role.HEADING:
             weight = _ONLY_TO_FILL_A_GAP
         elif role is Role.INNER:
             weight *= _SHARE_IF_INNER
         elif is_title:
             weight *= _SHARE_IF_TITLE
-        yield Marker(number, start, end, style, weight, role is Role.NUMBERED, is_plain, is_title, opens_reasons)
+        yield Marker(number, start, end, style, weight, role, is_plain, is_title, opens_reasons)
 
 
 def _candidates(text: str, blocks: Mapping[int, Block], wrapped: bool) -> list[tuple[int, int, int, str, float]]:

@@ -104,7 +104,8 @@ def _best_sequence(markers: Iterable[Marker]) -> list[Marker]:
                 options.append((earlier.score - _STYLE_CHANGE_COST, earlier))
         score, earlier = max(options, key=lambda option: option[0])
         sequence = _Sequence(score + marker.weight, marker, earlier)
-        last_seen[style, number] = marker.start
+        if marker.role is not Role.INNER:
+            last_seen[style, number] = marker.start
         if _beats(sequence, best.get((style, number))):
             best[style, number] = sequence
         if _beats(sequence, best_in_any_style.get(number)):

@@ -27,6 +27,7 @@ _CONTEXT = 80
 
 def lift_ruled_notes(text: str) -> str:
     """`text` still has its runs of spaces."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     if _RULE not in text:
         return text
     parts, start = [], 0

@@ -38,6 +38,7 @@ _SENTENCE_END = re.compile(
     rf"[.?!](?<!\b[A-Z].)(?<!\b[IVX]{{2}}.)(?<!\b[IVX]{{3}}.)(?<! \d.)[”\"’')\]]{{0,3}}(?:{NOTE.pattern})?"
     rf"(?= (?:{LABEL} )?[A-Z])"
 )
+_ENDS_AN_ITEM = re.compile(r"(?:[.;,…][’'\]]{0,3}|[”\"]|\?[’'])$")
 _ENDS_IN_A_WORD = re.compile(r"[\w)]")
 _BREAK_IN_A_SENTENCE = re.compile(r"\n(?<=[^\n]{18}[a-z,]\n)[A-Za-z]")
 _SHARE_OF_BREAKS_IF_WRAPPED = 0.2
@@ -63,14 +64,14 @@ def trimmed(lines: list[Block], wrapped: bool, is_last: bool, runs_on: bool) -> 
     if is_last:
         lines = _without_a_signature(_without_back_matter(lines))
     for _ in range(_MOST_HEADINGS):
-        if len(lines) <= 1 or not _is_heading(lines[-1], lines[-2].text):
+        if len(lines) <= 1 or not _is_heading(lines[-1], lines[-2]):
             break
         lines.pop()
     texts = [line.text for line in lines]
     if texts and (wrapped or runs_on):
         kept, heading = _split_off_a_heading(texts[-1])
         # Where line breaks survive, a heading starts a line.
-        if runs_on or heading.startswith(last_lines) or LABELLED.match(heading):
+        if runs_on or heading.startswith(last_lines) or LABELLED.match(heading) or heading.isalpha():
             texts[-1] = kept
     return "\n".join(texts)
 
@@ -116,18 +117,26 @@ def _without_a_signature(lines: list[Block]) -> list[Block]:
     return lines
 
 
-def _is_heading(line: Block, before: str) -> bool:
-    text = without_notes(line.text)
+def _is_heading(line: Block, previous: Block) -> bool:
+    text, before = without_notes(line.text), previous.text
     if len(text) > LONGEST_HEADING or before.endswith((":", ";", ",", "; and", "; or")):
         return False
     if _NEXT_JUDGE.fullmatch(text):
         return True
-    if LABELLED.match(text) and not text.endswith((".", ";", ",", "”", '"')):
-        # An indented item that ends a list is no heading.
-        return line.role is not Role.INNER or not LABELLED.match(before)
-    if has_a_pinpoint(text) or (text[:1].islower() and not ends_a_sentence(without_notes(before))):
+    if LABELLED.match(text) and not _ENDS_AN_ITEM.search(text[-4:]):
+        may_end_a_list = line.role is Role.INNER or text.endswith("?")
+        return not (may_end_a_list and _label_shape(text) == _label_shape(before))
+    goes_on_quoting = line.role is Role.INNER and previous.role is Role.INNER
+    goes_on_with_a_sentence = text[:1].islower() and not ends_a_sentence(without_notes(before))
+    if goes_on_quoting or goes_on_with_a_sentence or has_a_pinpoint(text):
         return False
-    return not ends_a_sentence(text) and not text.startswith(("(", "["))
+    return not ends_a_sentence(text) and not text.startswith(("(", "[", "•"))
+
+
+def _label_shape(line: str) -> str:
+    """The items of one list have the same. "II." and "A." have none in common, as they head a part and a section."""
+    label = line.partition(" ")[0]
+    return re.sub(r"\d+", "1", re.sub(r"[A-Z]+", "A", re.sub(r"[a-z]+", "a", label))).replace("A.", label)
 
 
 def _split_off_a_heading(text: str) -> tuple[str, str]:

@@ -58,6 +58,12 @@ def test_a_format_that_is_not_read_says_how_to_convert(entail, tmp_path, name, a
     assert advice in entail("inspect", tmp_path / name, status=3)
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.docx", "a.csv"])
+def test_an_empty_file_is_called_so(entail, tmp_path, name):
+    (tmp_path / name).touch()
+    assert json.loads(entail("inspect", tmp_path, "--json", status=3))["rejected"] == "the file is empty"
+
+
 def test_it_loads_neither_ray_nor_a_model(file):
     script = (
         "import sys, entail_core.cli; entail_core.inspect(sys.argv[1])[0].as_json();"

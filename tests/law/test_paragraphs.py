@@ -125,6 +125,13 @@ def test_closing_words_without_a_full_stop_stay(closing, line):
     assert found["2"].endswith("ended.")
 
 
+@pytest.mark.parametrize(
+    "items", ["‘1. Rent is due.\n2. It is paid in cash.’", "1. Was notice given?\n2. Was it late?"]
+)
+def test_the_last_item_of_a_list_is_no_heading(items):
+    assert split(f"[1] They read:\n{items}\nB. Was It Late?\n[2] It was.")["1"] == f"They read:\n{items}"
+
+
 @pytest.mark.parametrize("styles", ["001111", "111100", "220022", "112111", "000001"])
 def test_the_style_of_the_markers_may_change(styles):
     text = "\n".join(f"{STYLES[int(style)].format(number)} It is so." for number, style in enumerate(styles, 1))
@@ -142,6 +149,13 @@ def test_a_numbered_headnote_is_no_part_of_the_reasons(title, points):
     headnote = "\n".join(f"{number}. A late appeal needs an excuse." for number in range(1, points + 1))
     text = f"Headnote\n{headnote}\n{title}\n1. It is late.\n2. It has no excuse.\n3. It fails."
     assert split(text) == {"1": "It is late.", "2": "It has no excuse.", "3": "It fails."}
+
+
+@pytest.mark.parametrize(
+    "second", ["\x1b[32m[2] It fails.\x1b[0m", "<p><b>[2]</b>&nbsp;It fails.</p>", "**[2]** It fails."]
+)
+def test_what_other_programs_leave_behind_is_no_text(second):
+    assert split(f"[1] It is [page431] late.\n{second}") == {"1": "It is late.", "2": "It fails."}
 
 
 def test_numbered_headings_are_no_paragraphs():

@@ -37,6 +37,8 @@ class DecisionFile:
         try:
             if self.fault:
                 raise self.fault
+            if not self.entry.size and (is_table(self.entry.name) or reader_for(self.entry.name)):
+                raise InputError("the file is empty")
             if is_table(self.entry.name):
                 yield from self._rows()
             else:
