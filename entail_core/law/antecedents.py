@@ -20,7 +20,7 @@ _SPEAKER_BEFORE_IN = re.compile(
     rf"(?:{JUDGE}|[Cc]ourt|Appeal|House|Lords|Chamber|Rights|majority|reasons|judgment|decision|speech|opinion),? $"
 )
 _SUBJECT_OF_A_VERB = re.compile(rf",? (?:(?:\w+ )?{REPORTING_VERB}|was|is|\w+ed)\b")
-_GOES_ON_WITH_WHERE = re.compile(r",? (?:where|in which|où)\b")
+_GOES_ON_WITH_WHERE = re.compile(r"(?: itself)?,? (?:where|in which|où)\b")
 _THAT_CASE = r"(?:[Ii]n that (?:case|judgment|decision)|[Dd]ans cet(?:te)? (?:arrêt|affaire))"
 _TAKES_UP_THE_CASE = re.compile(rf"[^.]{{0,60}}\. (?:{_THAT_CASE}|There,|That was a case)")
 _BACK_TO_THE_CASE = re.compile(_THAT_CASE)

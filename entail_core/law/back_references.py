@@ -9,7 +9,7 @@ from entail_core.law.full_citations import Citation
 from entail_core.law.judges import local_judges
 from entail_core.law.pointers import Closing, Pointer, find_pointers
 from entail_core.law.signals import NESTING
-from entail_core.law.voices import cites_a_statute, unquoted, voices_in
+from entail_core.law.voices import cites_a_statute, speakers_in, unquoted
 
 _FARTHEST_BACK = 1500
 _NEARBY = 90
@@ -18,8 +18,9 @@ _LONGEST_ENDING = 10
 
 _INTRODUCES_A_BLOCK = re.compile(r"(?:[:,—–]-?|\b(?:that|said|stated))$")
 _BLOCK_GOES_ON = re.compile(r"[“\"‘'«(\[.…\da-z]")
+_MORE_IS_QUOTED = re.compile(r"\.?\]\n(?:\. ?\. ?\.|…)")
 _LIST_ITEM = re.compile(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})\) |[-•] ")
-_BEFORE_A_SPEAKER = re.compile(r"(?:(?!that )[^.:;\n]){0,20}")
+_BEFORE_A_SPEAKER = re.compile(r"(?:(?!that )[^.:;)\]\n]){0,20}")
 
 
 def find_back_references(paragraphs: Sequence[str], named: Sequence[Sequence[Citation]]) -> Iterator[list[Citation]]:
@@ -179,17 +180,25 @@ class _Paragraph:
 
     def _resolve(self, pointer: Pointer, limit: int) -> None:
         block = self._block
-        closes = block is not None and pointer.closing is not None
-        if block and closes and (block.is_open or pointer.closing is Closing.IN_SQUARE_BRACKETS):
+        if block and pointer.closing and (block.is_open or pointer.closing is Closing.IN_SQUARE_BRACKETS):
             self._close(block, pointer.start)
-            self._block = None
+            self._block = _Block(block.source) if _MORE_IS_QUOTED.match(self._text, pointer.end) else None
             self.antecedent = block.source
+            if block.source:
+                self._add(pointer, block.source, limit, closes=True)
+        elif pointer.is_free and (antecedent := self._antecedent_for(pointer)):
+            self._add(pointer, antecedent, limit, closes=False)
         else:
-            closes = False
-            self.antecedent = self._antecedent_for(pointer) if pointer.is_free else None
-        # Where this one is in doubt, so is the next: some other source may now have the last pinpoint.
-        if self.antecedent:
-            self._add(pointer, self.antecedent, limit, closes)
+            self._turn_away(pointer)
+
+    def _turn_away(self, pointer: Pointer) -> None:
+        """Some other source now has the last pinpoint. Only the paragraph's topic can be taken up again."""
+        self._antecedent_at(pointer.start)
+        self._last = None
+        if self.antecedent and self.antecedent.prominence is Prominence.TOPIC:
+            self.antecedent.needs_a_speaker = True
+        else:
+            self.antecedent = None
 
     def _antecedent_for(self, pointer: Pointer) -> Antecedent | None:
         if self.antecedent is None:
@@ -203,7 +212,7 @@ class _Paragraph:
         self._excuse_if_adjacent(pointer.start)
         # In "At para. 9, the judge found ...", the speaker follows.
         following = self._text[pointer.end : pointer.end + _NEARBY]
-        speakers = [voice for voice in voices_in(following) if _BEFORE_A_SPEAKER.fullmatch(following, 0, voice.start)]
+        speakers = [voice for voice in speakers_in(following) if _BEFORE_A_SPEAKER.fullmatch(following, 0, voice.start)]
         ahead = self._text[pointer.start : pointer.end + speakers[0].end] if speakers else ""
         return self._antecedent_at(pointer.start, ahead)
 

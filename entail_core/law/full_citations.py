@@ -63,7 +63,8 @@ _REASONS = r"(?:judgment|speech|reasons|opinion|decision)"
 POINTS_ELSEWHERE = re.compile(
     r",? \(?(?:above|below|supra|infra|ci-dessus|ci-dessous|hereof|du|des|de l[a’'])(?!\w)"
     rf"| of (?!(?:his|her|their|that|the|its) {_REASONS}"
-    r"(?! under| of the [A-Z]| in|,? of| below| at (?:issue|first)| appealed| refer))"
+    r"(?! under| of the (?!Appellate Committee|Board)[A-Z]| in"
+    r"|,? of (?!the (?:Appellate Committee|Board))| below| at (?:issue|first)| appealed| refer))"
 )
 OF_THE_REASONS = re.compile(rf" of (?:his|her|their|that|the|its) {_REASONS}")
 _LEADING = re.compile(

@@ -22,7 +22,7 @@ _OPENS_AN_ASIDE = re.compile(rf"(?:[(\[]|[:;] |(?<=\. )(?=See|Voir)){_SIGNAL}(?P
 _ENDS_AN_ASIDE = re.compile(r" ?(?:[)\].,;:(]|$)|\n| (?:and|per|where)\b")
 _PREPOSITION = re.compile(r"\b(?:[Aa]t|[Ii]n|[Aa]ux?) $")
 _AFTER_A_SPEAKER = re.compile(
-    rf"\b(?:{REPORTING_VERB}(?: (?:it|this|that|on|to say|so|as follows|the \w+|thus|\w+ly)){{0,3}}"
+    rf"\b(?:{REPORTING_VERB}(?: (?:it|this|that|on|to say|so|as follows|clear|the \w+|thus|\w+ly)){{0,3}}"
     rf"|{JUDGE}|{HIGH_COURT}|majority|that case|judgment|speech|reasons|opinion),? $"
 )
 _AFTER_A_CLAUSE = re.compile(r"(?:\b[a-z]+|[”\"’]), $|[”\"] $")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from entail_core.law.citations import Found
-from entail_core.law.debris import mended
 from entail_core.law.full_citations import Citation
+from entail_core.law.mending import mended
 from entail_core.law.pinpoints import PINPOINT
 from entail_core.law.quotations import Quotation, quotations_in, without_marks
 from entail_core.law.sentences import sentences_of
@@ -84,6 +84,7 @@ _PREDICATE = re.compile(r" (?!(?:the|an?|it|this|he|she|they|where)\b)[a-z]")
 _END_OF_A_CLAUSE = re.compile(r"(?<=[a-z)”]{2})(?:[.?][”\"]?(?= [A-Z“])|;)")
 _GOES_STRAIGHT_ON = re.compile(rf" (?:that|{REPORTING_VERB})\b")
 _AS_SAID = re.compile(rf", as [^,]{{1,40}} {REPORTING_VERB} $")
+_REFERS_BACK = re.compile(r"(?:For )?(?:[Tt]h(?:is|at|ese|ose)|The same) (?![Cc]ourt|case)")
 _SEMICOLON = re.compile(r"; (?=[a-z(])")
 _STILL_TO_COME = re.compile(r"[,:]? (?:that\b|que\b|[“\"«])")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -177,7 +178,7 @@ class _Paragraph:
         """The block quotation that the cluster introduces or closes, if any."""
         sentence, lines = self._sentences[index], self._lines
         text, line = sentence.text, sentence.line
-        if text.endswith((":", ":-")) and line + 1 < len(lines):
+        if line + 1 < len(lines) and _introduces(text, lines[line + 1]):
             rest = text[cluster.end() : cluster.end() + _REACH]
             if not cluster["aside"] or _word_count(_without_citations(rest)) < _SELF_CONTAINED_WORDS:
                 return _block_from(lines, line + 1)
@@ -193,11 +194,8 @@ class _Paragraph:
         if cluster["aside"]:
             start, end = _clause(sentence.text, clusters, place, start, end)
         fragment = _without_citations(sentence.text[start:end])
-        if substance(fragment) >= _SELF_CONTAINED_TERMS or not index:
+        if not index or not _leans_on_the_last_sentence(fragment, sentence.text, bool(cluster["aside"])):
             return fragment
-        if not (cluster["aside"] or _only_cites(sentence.text)):
-            return fragment
-        # "But it may do so: Birch, at para. 9" needs the sentence before it.
         previous = self._sentences[index - 1]
         before = previous.text if previous.line == sentence.line else self._lines[previous.line]
         return _without_citations(f"{_without_citations(before[-_LONGEST_TEXT:])} {fragment}")
@@ -218,6 +216,17 @@ def _only_cites(text: str) -> bool:
     if _MARK not in text or text.endswith(":"):
         return False
     return _word_count(_STRAY_PINPOINT.sub("", _CLUSTER.sub(" ", text[:_REACH]))) < _FEWEST_WORDS_BESIDE_CITATIONS
+
+
+def _leans_on_the_last_sentence(fragment: str, sentence: str, is_an_aside: bool) -> bool:
+    """As do "But it may do so: Birch, at para. 9" and "That view was repeated in Birch"."""
+    if _REFERS_BACK.match(fragment):
+        return substance(fragment) <= _SELF_CONTAINED_TERMS
+    return substance(fragment) < _SELF_CONTAINED_TERMS and (is_an_aside or _only_cites(sentence))
+
+
+def _introduces(sentence: str, next_line: str) -> bool:
+    return sentence.endswith((":", ":-")) or (sentence.endswith((",", "that")) and next_line.startswith(("“", '"')))
 
 
 def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, end: int) -> tuple[int, int]:

@@ -19,7 +19,7 @@ _DECIDED = (
     r"found|determined|concluded|decided|ruled|reasoned|accepted|rejected|dismissed|allowed|considered|thought|erred"
     r"|applied|relied|referred|cited|quoted|followed|distinguished|adopted|endorsed|approved|agreed|disagreed|took"
     r"|refused|declined|granted|ordered|upheld|dissented|convicted|acquitted|imposed|treated|regarded|dealt|gave|saw"
-    r"|was (?:not )?(?:satisfied|persuaded|of the (?:view|opinion))|did not|would have"
+    r"|was (?:not )?(?:satisfied(?= that)|persuaded|of the (?:view|opinion))|did not|would have"
     r"|(?:a|ont) (?:conclu|estimé|décidé|rejeté|accueilli|appliqué)"
 )
 _CLAIMED = r"argued|submitted|contended|pleaded|alleged|asserted|claimed|testified|deposed|swore|conceded|admitted"
@@ -41,7 +41,7 @@ _SPEECH = re.compile(
     r"|(?P<other>I|Je|(?:Mr|Mrs|Ms|Dr|Professor|M|Mme)\.? [A-Z][\w’'-]{1,20}|[Cc]ounsel"
     r"|(?:[Tt]he|[Tt]hat|[Mm]y|H(?:is|er)|L[ea]s?) "
     r"(?:(?!(?:that|which|who|and|is|was|be|as|to|in)\b)[\w’'-]{1,20} ){0,3}?"
-    r"(?!(?:is|are|was|were|be|been|being|as|to|not)\b)[\w’'-]{1,20}))"
+    r"(?!(?:is|are|was|were|be|been|being|as|to|not|\w{4,}ly)\b)[\w’'-]{1,20}))"
     r"(?:,? \([^()]{0,60}\),?|, [^,.]{0,80},| (?:in|for) (?:that case|dissent|the (?:majority|[Cc]ourt)))?"
     r"(?: (?P<perfect>has)| (?:had|have|also|then|there|further|thus|first|later|therefore|however|\w{3,14}ly)){0,3}"
     rf" (?:(?P<said>{_SAID})|(?P<present>{_PRESENT})|{_DECIDED}|{_CLAIMED})\b"
@@ -125,7 +125,7 @@ def voices_in(text: str) -> list[Voice]:
         Voice(change.start(), change.end(), Role.OTHER, frozenset({_name(change["court"] or change[0])}))
         for change in _CHANGE_OF_SUBJECT.finditer(text)
     ]
-    speakers = list(_speakers(text))
+    speakers = list(speakers_in(text))
     named = [
         Voice(*judge.span(), Role.NAMED_JUDGE, frozenset(surnames(judge[0])))
         for judge in judges_in(text)
@@ -149,7 +149,8 @@ def cites_a_statute(text: str) -> bool:
     return bool(_ANY_STATUTE.search(text))
 
 
-def _speakers(text: str) -> Iterator[Voice]:
+def speakers_in(text: str) -> Iterator[Voice]:
+    """Only the voices that are the subject of a reporting verb."""
     position = 0
     # Verbs are far quicker to find than subjects.
     for verb in _VERB.finditer(text):

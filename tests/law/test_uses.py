@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entail_core.law.debris import balanced
 from entail_core.law.decision import Published
+from entail_core.law.mending import balanced
 from entail_core.law.uses import find_uses
 
 RULE = "A tribunal must hear the holder before it revokes a licence"

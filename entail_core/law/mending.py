@@ -1,0 +1,49 @@
+"""Mend a sentence from which citations have been cut."""
+
+import re
+
+_EMPTY_BRACKETS = re.compile(r"[(\[](?:[ ,;.:]|see|also|at|and|e\.g|voir){0,12}[)\]]")
+_EDITORS_NOTE = re.compile(
+    r"(?i)[(\[](?:(?:my|our|original) emphasis|(?:emphasis|underlining|italics|(?:internal )?(?:citation|footnote"
+    r"|reference)s?) (?:added|deleted|mine|supplied|omitted|removed|in (?:the )?original)|je souligne|nous soulignons)"
+    r"[^()\[\]]{0,60}[)\]]"
+)
+_PILED_PUNCTUATION = re.compile(r" ?[,;:]? ?([,;:]|\.(?! \.))(?= |$)")
+_DOUBLE_STOP = re.compile(r"(?<![.][ .])(?<!\.)([.?!][”\"’']?) ?[.,;:]$")
+_DANGLING_END = re.compile(r"(?:[ ,;:]+(?:and|but|see|also|or|in|at|per|citing|quoting)\b)+(?=[.,;:]?$)|[ ,;:–—-]+$")
+_BRACKET = re.compile(r"[()\[\]]")
+_LIST_LABEL = re.compile(r"(?:^|(?<= ))(?:[a-z]|[ivx]{1,4}|\d{1,2})$")
+_PARTNER = {")": "(", "]": "["}
+
+
+def mended(text: str) -> str:
+    if "(" in text or "[" in text or ")" in text or "]" in text:
+        text = balanced(_EMPTY_BRACKETS.sub("", _EDITORS_NOTE.sub("", text)))
+    text = " ".join(text.split()).replace("( ", "(").replace(" )", ")")
+    text = _PILED_PUNCTUATION.sub(_last_mark, text)
+    text = _DANGLING_END.sub("", text.lstrip(" ,;:."))
+    return _DOUBLE_STOP.sub(r"\1", text)
+
+
+def _last_mark(mark: re.Match[str]) -> str:
+    """The last stop of an ellipsis keeps its space."""
+    return mark[0] if mark[0] == " ." and mark.string.endswith(" .", 0, mark.start()) else mark[1]
+
+
+def balanced(text: str) -> str:
+    """Without the brackets that have no partner. A list's label, such as `a)`, gains one."""
+    opened: list[re.Match[str]] = []
+    edits: list[tuple[int, int, str]] = []
+    for bracket in _BRACKET.finditer(text):
+        if bracket[0] not in _PARTNER:
+            opened.append(bracket)
+        elif opened and opened[-1][0] == _PARTNER[bracket[0]]:
+            opened.pop()
+        elif bracket[0] == ")" and (label := _LIST_LABEL.search(text, max(0, bracket.start() - 5), bracket.start())):
+            edits.append((label.start(), label.start(), "("))
+        else:
+            edits.append((*bracket.span(), ""))
+    edits += [(*bracket.span(), "") for bracket in opened]
+    for start, end, replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text
