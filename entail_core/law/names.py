@@ -36,6 +36,7 @@ _COURT_OR_JUDGE = re.compile(
     rf"(?:The )?(?:{JUDGE}"
     r"|(?:[A-Z]\w+ ){0,3}(?:Court|Tribunal|Chamber|House|Board|Division)(?: of(?: [A-Z]\w+){1,3})?)"
 )
+_ENDS_A_PINPOINT = re.compile(r"\S{0,12}\d[\])]? (?:of|in|de) ")
 _STATUTE = re.compile(r"\b(?:Act|Code|Regulations?|Rules|Order|Directive|Convention|Treaty|Loi|Règlement)\b[^a-z]*$")
 _WITHOUT_PARTIES = re.compile(r"(?:Re|In re|Reference|Renvoi|Ex parte|Ex p|In the [Mm]atter of) |.*(?:\(Re\)|, Re)$")
 _INITIALS = re.compile(r"(?:[A-Z]\. ?){1,4}\((?:[A-Z]\.[ -]?){1,4}\)|(?:[A-Z]\.[ ‐-]?){2,5}|[A-Z]{2,4}")
@@ -75,6 +76,8 @@ def _name_start(text: str, floor: int, end: int) -> int:
             continue
         bare, plain = word.strip("()[],.“”\"‘’'"), word.strip("(,")
         if depth == 0 and back and _ends_a_clause(word, bare, has_versus, text[token.end() + 1 : end]):
+            break
+        if depth == 0 and _ENDS_A_PINPOINT.match(text, token.start()):
             break
         is_name = bare[:1].isupper() or (bare[:1].isdigit() and (has_versus or depth > 0 or ")" in word))
         depth += word.count(")") - word.count("(")

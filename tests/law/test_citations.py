@@ -193,3 +193,8 @@ def test_no_reference_or_pinpoint_leaks_into_a_fragment(pieces):
         assert keys_of(use.fragment)[0] == "".join(keys_of(use.fragment)[0].upper().split())
         assert "para. 7" not in use.fragment
         assert "\ue010" not in use.fragment
+
+
+def test_a_pinpoint_before_a_full_name_is_no_part_of_it():
+    (use,) = uses_in(f"The tribunal said in paragraphs 23 and 24 of {BIRCH} that notice is always owed.")
+    assert (use.name, use.pinpoint) == ("Birch v Canada (MCI)", ("23", "24"))
