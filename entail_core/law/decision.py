@@ -11,7 +11,6 @@ from typing import Any
 
 from entail_core import limits
 from entail_core.errors import InputError
-from entail_core.law.debris import without_debris
 from entail_core.law.footnotes import without_notes
 from entail_core.law.gaps import describe_gaps
 from entail_core.law.head import HEAD_CHARACTERS, Kind, date_in, kind_of, own_citations
@@ -19,6 +18,7 @@ from entail_core.law.layout import Block, Layout, Role
 from entail_core.law.opinions import Opinion, find_opinions
 from entail_core.law.paragraphs import split_paragraphs
 from entail_core.law.references import NEUTRAL, find_references, is_unnumbered, keys_of
+from entail_core.law.stray_marks import without_stray_marks
 from entail_core.law.text_notes import lift_listed_notes, lift_ruled_notes
 from entail_core.limits import require_within
 from entail_core.storage.digest import digest
@@ -162,11 +162,11 @@ class Published:
     def _lines(self) -> tuple[str, dict[int, Block]]:
         """The normalised text, and the lines that the format describes, by their offsets."""
         if all(block.role is Role.TEXT for block in self.layout.blocks):
-            return lift_listed_notes(as_lines(without_debris(lift_ruled_notes(self.text)))), {}
+            return lift_listed_notes(as_lines(without_stray_marks(lift_ruled_notes(self.text)))), {}
         lines, described, offset = [], {}, 0
         for block in self.layout.blocks:
             role = block.role
-            for line in as_lines(without_debris(block.text)).splitlines():
+            for line in as_lines(without_stray_marks(block.text)).splitlines():
                 if role is not Role.TEXT:
                     described[offset] = Block(line, role, block.series)
                 if role is Role.NUMBERED:

@@ -24,6 +24,7 @@ _LEAP_COST = 5.0
 _LEAST_SCORE = 0.5
 
 _HEADNOTE = re.compile(r"(?im)^(?:head ?notes?|held|catchwords|the court orders that)\b")
+_CONTENTS = re.compile(r"\n(?i:(?:table of )?contents|table des matières)\n")
 _LONGEST_HEADNOTE = 12_000
 _SHORT_TEXT = 3_000
 _LEAST_SHARE_NUMBERED = 0.2
@@ -129,9 +130,13 @@ def _beats(sequence: _Sequence, rival: _Sequence | None) -> bool:
 def _bylines(text: str, markers: list[Marker]) -> Iterator[tuple[int, Byline]]:
     previous_end = 0
     for place, marker in enumerate(markers):
-        before = text[max(previous_end, marker.start - REACH) : marker.start]
-        if byline := find_byline(before, text[marker.end : marker.end + REACH], is_first=place == 0):
-            yield place, byline
+        after = text[marker.end : marker.end + REACH]
+        # A long table of contents may stand between a judge's name and the first paragraph.
+        contents = _CONTENTS.search(text, previous_end, marker.start)
+        for end in (marker.start, contents.start() + 1) if contents else (marker.start,):
+            if byline := find_byline(text[max(previous_end, end - REACH) : end], after, is_first=place == 0):
+                yield place, byline._replace(length=byline.length + marker.start - end)
+                break
         previous_end = marker.end
 
 

@@ -40,6 +40,12 @@ def test_canadas_formula(width):
     assert dict(decision.candidates)["2"].endswith("courts below.")
 
 
+def test_a_table_of_contents_under_the_byline():
+    decision = parse(CANADIAN.replace("I. Overview", "TABLE OF CONTENTS" + "\nA. Was the Notice Late?" * 60))
+    assert decision.opinion_of("3") == Opinion(3, "Elm J.", "concurrence")
+    assert dict(decision.candidates)["2"].endswith("courts below.")
+
+
 def test_the_formula_in_french():
     text = (
         "Version française du jugement des juges Alder et Birch rendu par\n[1] Le juge Birch — L’avis est nul.\n"

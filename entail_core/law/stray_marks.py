@@ -9,7 +9,7 @@ _STYLE_TAG = re.compile(r"</?(?:[biu]|em|strong)>")
 _BOLD = re.compile(r"\*\*(?<![\w*]..)(?=[^\s*])([^*]{1,2000})(?<=\S)\*\*(?![\w*])")
 
 
-def without_debris(text: str) -> str:
+def without_stray_marks(text: str) -> str:
     text = _PAGE_MARKER.sub(" ", text).replace("&nbsp;", " ")
     text = _BREAKING_TAG.sub("\n", text)
     text = _STYLE_TAG.sub("", _COLOUR_CODE.sub("", text))
