@@ -83,6 +83,9 @@ def find_markers(text: str, blocks: Mapping[int, Block], wrapped: bool) -> Itera
             opens_reasons = _opens_reasons(text[max(opened_at, start - REACH) : start], text[end : end + REACH])
             opened_at = end if opens_reasons else opened_at
         is_plain = starts_line and weight >= _IN_A_WRAPPED_SENTENCE and not is_title and role is not Role.INNER
+        if style != BRACKETED and not _AFTER_A_SENTENCE.search(before):
+            # It may follow a heading, but it may also be a report's volume after a line break.
+            is_plain = is_plain and not wrapped and before[-2:-1].isalpha()
         # A colon opens a quotation or a list, whose next numbers follow on from it.
         last_quoted, depth = quoted_runs.pop(style, (-1, 0))
         continues_quotation = last_quoted + 1 == number

@@ -138,6 +138,10 @@ def test_the_style_of_the_markers_may_change(styles):
     assert split(text) == dict.fromkeys("123456", "It is so.")
 
 
+def test_a_reports_volume_after_a_line_break_is_no_change_of_style():
+    assert list(split(f"[1] {LINE}. See Alder v. Birch, [1999]\n2 S.C.R. 817.")) == ["1"]
+
+
 def test_a_list_in_another_style_does_not_go_on_with_the_paragraphs():
     items = "\n".join(f"{number}. It is so." for number in range(1, 5))
     assert list(split(f"[1] It is late.\n[2] It fails.\n[3] These terms apply.\n{items}")) == ["1", "2", "3"]
