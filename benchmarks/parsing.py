@@ -17,7 +17,7 @@ HOSTILE = {
     "bare pinpoints": "In A v. B, 2019 SCC 65, Lord Elm said (para. 1) and the judge found at [2]. He held: para 3. ",
     "one case, many pinpoints": "A v. B, 2019 SCC 65 " + "it is so (para. 1) " * 5_000,
     "judges": "Elm and Oak, Ash JJ. and Lord Birch of Cedar at para ",
-    "quotations": "“a ‘b « c \"d (2019 SCC 65) ",
+    "quotations": '“a ‘b « c "d (2019 SCC 65) ',
     "open brackets": "It is (see 2019 SCC 65. It is [so. ",
     "block quotations": "As said in A v. B, 2019 SCC 65:\nIt is so. [para. 1]\n",
 }

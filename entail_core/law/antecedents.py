@@ -19,6 +19,7 @@ _OPENS_A_CLAUSE = re.compile(r"(?:^|[,;:)] |\b(?:[Aa]nd|[Bb]ut|Thus|So|Yet|Then|
 _SPEAKER_BEFORE_IN = re.compile(
     rf"(?:{JUDGE}|[Cc]ourt|Appeal|House|Lords|Chamber|Rights|majority|reasons|judgment|decision|speech|opinion),? $"
 )
+_IN_A_COMPARISON = re.compile(r"\b(?:[Aa]s|[Uu]nlike|[Ll]ike|than) in $")
 _SUBJECT_OF_A_VERB = re.compile(rf",? (?:(?:\w+ )?{REPORTING_VERB}|was|is|\w+ed)\b")
 _GOES_ON_WITH_WHERE = re.compile(r"(?: itself)?,? (?:where|in which|où)\b")
 _THAT_CASE = r"(?:[Ii]n that (?:case|judgment|decision)|[Dd]ans cet(?:te)? (?:arrêt|affaire))"
@@ -105,6 +106,8 @@ class Antecedent:
 def antecedent_of(citation: Citation, text: str, speakers: set[str]) -> Antecedent | None:
     """`speakers` are already tied to the case. None where another voice cites it, as in "The judge applied Birch"."""
     before = unquoted(text[sentence_start(text, citation.start) : citation.start])
+    if _IN_A_COMPARISON.search(before, max(0, len(before) - _LONGEST_INTRODUCTION)):
+        return None
     voices = [voice for voice in voices_in(before) if voice.role is not Role.NARRATOR]
     prominence, tied = _introduction(before, text[citation.end : citation.end + _LONGEST_INTRODUCTION], voices)
     if citation.form == "full" and not citation.name and voices:
@@ -113,6 +116,8 @@ def antecedent_of(citation: Citation, text: str, speakers: set[str]) -> Antecede
     elif citation.pinpoint and not citation.signal and before.endswith(("” (", "”: ")):
         # It is the source of the words that a judge has just been quoted for.
         tied = [voice for voice in voices if voice.role is Role.JUDGE and voice.states_law and not voice.is_present]
+    if citation.name and prominence is Prominence.TOPIC and text.startswith(")", citation.end) and "(" in before:
+        prominence = Prominence.ASIDE  # It ends a remark in brackets, and the sentence goes on without it.
     speakers = speakers | surnames(text[citation.start : citation.end])
     speakers.update(name for voice in tied for name in voice.names)
     for voice in voices:

@@ -15,6 +15,8 @@ _FARTHEST_BACK = 1500
 _NEARBY = 90
 _LONGEST_BRACKET = 300
 _LONGEST_ENDING = 10
+_FIRST_NUMBERED_YEAR = 1950
+"""Older decisions are cited by page, so a paragraph number near one belongs to something else."""
 
 _INTRODUCES_A_BLOCK = re.compile(r"(?:[:,—–]-?|\b(?:that|said|stated))$")
 _BLOCK_GOES_ON = re.compile(r"[“\"‘'«(\[.…\da-z]")
@@ -219,6 +221,8 @@ class _Paragraph:
     def _add(self, pointer: Pointer, antecedent: Antecedent, limit: int, closes: bool) -> None:
         source = antecedent.citation
         if source.form == "full" and not source.is_a_use:
+            return
+        if pointer.paragraphs and (source.references[0].year or _FIRST_NUMBERED_YEAR) < _FIRST_NUMBERED_YEAR:
             return
         citation = Citation(
             pointer.start,

@@ -11,6 +11,7 @@ _EDITORS_NOTE = re.compile(
 _PILED_PUNCTUATION = re.compile(r" ?[,;:]? ?([,;:]|\.(?! \.))(?= |$)")
 _DOUBLE_STOP = re.compile(r"(?<![.][ .])(?<!\.)([.?!][”\"’']?) ?[.,;:]$")
 _DANGLING_END = re.compile(r"(?:[ ,;:]+(?:and|but|see|also|or|in|at|per|citing|quoting)\b)+(?=[.,;:]?$)|[ ,;:–—-]+$")
+_LEADING_CONJUNCTION = re.compile(r"^(?:and|but|or),? ")
 _BRACKET = re.compile(r"[()\[\]]")
 _LIST_LABEL = re.compile(r"(?:^|(?<= ))(?:[a-z]|[ivx]{1,4}|\d{1,2})$")
 _PARTNER = {")": "(", "]": "["}
@@ -21,7 +22,7 @@ def mended(text: str) -> str:
         text = balanced(_EMPTY_BRACKETS.sub("", _EDITORS_NOTE.sub("", text)))
     text = " ".join(text.split()).replace("( ", "(").replace(" )", ")")
     text = _PILED_PUNCTUATION.sub(_last_mark, text)
-    text = _DANGLING_END.sub("", text.lstrip(" ,;:."))
+    text = _DANGLING_END.sub("", _LEADING_CONJUNCTION.sub("", text.lstrip(" ,;:.")))
     return _DOUBLE_STOP.sub(r"\1", text)
 
 

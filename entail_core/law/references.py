@@ -24,7 +24,7 @@ _IN_A_SERIES = (
 _REFERENCE = re.compile(
     r"(?=[\[(\dCETFAnN])(?<![\w/])(?:"
     r"(?:ECLI:)?(?P<ecli>EU:[CTF]: ?\d{4}: ?\d{1,4})"
-    r"|(?P<national_ecli>ECLI:(?!EU)[A-Z]{2}:[A-Z\d]{1,7}:\d{4}:[A-Z\d.]{0,24}[A-Z\d])"
+    r"|(?P<national_ecli>(?:ECLI:(?!EU)[A-Z]{2}:[A-Z\d]{1,7}|CE:ECHR):\d{4}:[A-Z\d.]{0,24}[A-Z\d])"
     rf"|(?:Cases? )?(?P<docket>[CTF] ?{DASH} ?\d{{1,4}}/\d\d)(?: (?:PPU|P ?\(R\)|P|R)\b)?"
     r"|Cases? (?P<old_docket>\d{1,3}/[5-8]\d)"
     r"|(?:App(?:lications?|\.)? [Nn]os?\.?|(?<=, )nos?\.|(?<=\()[Nn]os?\.?) ?(?P<application>\d{3,5}/\d\d)"
@@ -142,6 +142,8 @@ def _read_number(match: re.Match[str]) -> Reference:
     start, end = match.span()
     if ecli := match["ecli"] or match["national_ecli"]:
         ecli = ecli.replace(" ", "")
+        if ecli.startswith("CE:"):
+            ecli = f"ECLI:{ecli}"
         return Reference(start, end, "neutral", ecli, NEUTRAL + ecli, year=int(ecli.split(":")[-2]))
     if joined := match["joined"]:
         return Reference(start, end, "unknown", joined, literal_key(joined), year=int(joined[:4]))

@@ -27,7 +27,7 @@ _PART_OF_A_NAME = re.compile(
     r"(?:[A-Z][\w’'‐-]{1,30}|Mrs?\.|Ms\.|Dr\.|v\.?|juge) $"
 )
 _NAME_GOES_ON = re.compile(r" (?:[A-Z]|v\b)")
-_CROWN = re.compile(r"\b(?:R|Regina|Reg)\.? [vc]\.? $")
+_NAMES_OPENING = re.compile(r"\b(?:(?:R|Regina|Reg)\.? [vc]\.?|Reference re|In re|Re) $")
 _INTRODUCED = re.compile(r"\b(?:[Ii]n|[Ss]ee|from|of|[Uu]nder|[Dd]ans|[Vv]oir|arrêt) (?:the )?$")
 _AS_A_SUBJECT = re.compile(
     r" (?:also |itself )?(?:held|holds|establishe[ds]|stands|teaches|confirm(?:s|ed)|ma[dk]es? (?:it )?clear"
@@ -100,12 +100,12 @@ class ShortForms:
         if end is None:
             return None
         before = max(floor, start - _LONGEST_LOOK_BACK)
-        crown = _CROWN.search(text, before, start)
-        if not crown and _PART_OF_A_NAME.search(text, before, start):
+        opening = _NAMES_OPENING.search(text, before, start)
+        if not opening and _PART_OF_A_NAME.search(text, before, start):
             return None
         references = self._meanings[form_key(text[start:end])]
-        if crown:
-            start = crown.start()
+        if opening:
+            start = opening.start()
         name = text[start:end]
         if text[start - 1 : start] == "[" and text.startswith("]", end) and start > floor:  # An editor's insertion.
             start, end = start - 1, end + 1

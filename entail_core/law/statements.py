@@ -51,7 +51,8 @@ _FILL = rf"(?:{_SIGNAL}|[ ,;])"
 _FILL_OR_REMARK = rf"(?:{_FILL}| ?\([^()\ue010]{{0,200}}\))"
 _RUN = rf"{_ANY_SLOT}(?:{_FILL_OR_REMARK}{{0,16}}{_ANY_SLOT}){{0,60}}"
 _IN_BRACKETS = (
-    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf|[Vv]oir)\b[^()\ue010]{{0,200}}\ue010)"
+    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf|[Vv]oir|(?:at )?paras?)\b"
+    r"(?:[^()\ue010]|\([^()\ue010]{0,60}\)){0,200}\ue010)"
     r"(?:[^()\[\]]|\([^()]{0,200}\)|\[[^\[\]]{0,60}\]){0,600}[)\]]"
 )
 _AFTER_SEE = (
@@ -77,7 +78,10 @@ _TAKES_AN_OBJECT = re.compile(
 )
 _SUPPORTS_WITHOUT_QUOTING = frozenset({"see also", "see generally", "see by analogy", "cf", "but see", "contra"})
 _STRAY_PINPOINT = re.compile(
-    rf"(?=[AaIiPp¶§\[])(?:\b(?:[Aa]t|[Ii]n|aux?) )?{PINPOINT}(?:,? (?:above|below)\b| of (?:his|her|their) \w+)?"
+    rf"(?=[AaIiPp¶§\[])(?:\b(?:[Aa]t|[Ii]n|aux?) )?{PINPOINT}"
+    # A statute's paragraph is a part of the statement.
+    r"(?![\d, ]{0,12}(?:and \d+ )?(?:\(\w+\) )?of (?:Clause|Article|Schedule|Annex|[Ss]ection))"
+    r"(?:,? (?:above|below)\b| of (?:his|her|their) \w+)?"
 )
 _OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
 _PREDICATE = re.compile(r" (?!(?:the|an?|it|this|he|she|they|where)\b)[a-z]")
@@ -85,6 +89,7 @@ _END_OF_A_CLAUSE = re.compile(r"(?<=[a-z)”]{2})(?:[.?][”\"]?(?= [A-Z“])|;)
 _GOES_STRAIGHT_ON = re.compile(rf" (?:that|{REPORTING_VERB})\b")
 _AS_SAID = re.compile(rf", as [^,]{{1,40}} {REPORTING_VERB} $")
 _REFERS_BACK = re.compile(r"(?:For )?(?:[Tt]h(?:is|at|ese|ose)|The same) (?![Cc]ourt|case)")
+_SUBORDINATE = re.compile(r"(?:^(?:Although|While|Since|If)|that,? (?:although|while|since|if)) [^,]{0,300}$")
 _SEMICOLON = re.compile(r"; (?=[a-z(])")
 _STILL_TO_COME = re.compile(r"[,:]? (?:that\b|que\b|[“\"«])")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -241,7 +246,10 @@ def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, en
             break
     # In "she observed (para. 9) that ...", the statement is still to come.
     is_whole = _word_count(text[start : cluster.start()]) >= _WHOLE_CLAUSE_WORDS
-    return start, cluster.end() if is_whole and not _STILL_TO_COME.match(text, cluster.end()) else end
+    awaits_its_main_clause = text.startswith(", ", cluster.end()) and _SUBORDINATE.search(text, start, cluster.start())
+    if is_whole and not awaits_its_main_clause and not _STILL_TO_COME.match(text, cluster.end()):
+        return start, cluster.end()
+    return start, end
 
 
 def _block_from(lines: list[str], first: int) -> str:

@@ -43,7 +43,8 @@ _SPEECH = re.compile(
     r"(?:(?!(?:that|which|who|and|is|was|be|as|to|in)\b)[\w’'-]{1,20} ){0,3}?"
     r"(?!(?:is|are|was|were|be|been|being|as|to|not|\w{4,}ly)\b)[\w’'-]{1,20}))"
     r"(?:,? \([^()]{0,60}\),?|, [^,.]{0,80},| (?:in|for) (?:that case|dissent|the (?:majority|[Cc]ourt)))?"
-    r"(?: (?P<perfect>has)| (?:had|have|also|then|there|further|thus|first|later|therefore|however|\w{3,14}ly)){0,3}"
+    r"(?: (?P<perfect>has)| (?:had|have|also|then|there|further|thus|first|later|already"
+    r"|therefore|however|\w{3,14}ly)){0,3}"
     rf" (?:(?P<said>{_SAID})|(?P<present>{_PRESENT})|{_DECIDED}|{_CLAIMED})\b"
 )
 _THE_CASE_ITSELF = re.compile(r"(?i)(?:that|the) (?:case|decision|authority|test|law|rule|principle|approach|passage)")
@@ -64,7 +65,8 @@ _PUBLICATION = r"Report\b|Guidance|Guidelines|(?:\d\w\w|rev\.) [eé]dn?\b|Explan
 _THIS_CASE = (
     r"(?:this|present|instant) (?:case|appeal|judgment|application)|at bar|before (?:us|me)|Here,|these reasons"
     r"|under (?:appeal|review)|(?:courts?|judge|decision|judgment|reasons) below|at first instance|reasons,"
-    r"|colleagues?\b|learned friend|I (?:\w+ ){0,2}(?:dis)?agree|en l[’']espèce|collègues?\b|première instance"
+    r"|colleagues?\b|learned friend|I (?:\w+ ){0,2}(?:dis)?agree|In my (?:opinion|judgment)|I would"
+    r"|en l[’']espèce|collègues?\b|première instance"
 )
 _ANOTHER_SOURCE = re.compile(rf"\b(?:{_RECORD}|{_STATUTE}|{_PUBLICATION}|{_THIS_CASE})| v\.? [A-Z]")
 _ANY_STATUTE = re.compile(
