@@ -54,14 +54,18 @@ class Marker(NamedTuple):
     style: str
     """One of the three ways to type a number, or the name of a list that the format counts."""
     weight: float
-    is_given: bool
-    """By the format."""
+    role: Role
+    """What the format says of its line."""
     is_plain: bool
     """It starts a line, and nothing suggests that it is quoted, referred to or a heading's."""
     is_title: bool
     """Its line reads as a heading."""
     opens_reasons: bool
     """It is a 1 under a judge's name or a title such as "Reasons for Judgment"."""
+
+    @property
+    def is_given(self) -> bool:
+        return self.role is Role.NUMBERED
 
 
 def find_markers(text: str, blocks: Mapping[int, Block], wrapped: bool) -> Iterator[Marker]:
@@ -79,6 +83,9 @@ def find_markers(text: str, blocks: Mapping[int, Block], wrapped: bool) -> Itera
             opens_reasons = _opens_reasons(text[max(opened_at, start - REACH) : start], text[end : end + REACH])
             opened_at = end if opens_reasons else opened_at
         is_plain = starts_line and weight >= _IN_A_WRAPPED_SENTENCE and not is_title and role is not Role.INNER
+        if style != BRACKETED and not _AFTER_A_SENTENCE.search(before):
+            # It may follow a heading, but it may also be a report's volume after a line break.
+            is_plain = is_plain and not wrapped and before[-2:-1].isalpha()
         # A colon opens a quotation or a list, whose next numbers follow on from it.
         last_quoted, depth = quoted_runs.pop(style, (-1, 0))
         continues_quotation = last_quoted + 1 == number
@@ -87,15 +94,17 @@ def find_markers(text: str, blocks: Mapping[int, Block], wrapped: bool) -> Itera
         elif continues_quotation or before.rstrip().endswith((":", ";", ":-")):
             depth = depth + 1 if continues_quotation else 1
             weight *= 1 - _QUOTED_DISCOUNT / depth
-            quoted_runs[style] = (number, depth)
             is_plain = False
+            # Where the format shows a quotation, it also shows its end.
+            if role is not Role.INNER:
+                quoted_runs[style] = (number, depth)
         if role is Role.HEADING:
             weight = _ONLY_TO_FILL_A_GAP
         elif role is Role.INNER:
             weight *= _SHARE_IF_INNER
         elif is_title:
             weight *= _SHARE_IF_TITLE
-        yield Marker(number, start, end, style, weight, role is Role.NUMBERED, is_plain, is_title, opens_reasons)
+        yield Marker(number, start, end, style, weight, role, is_plain, is_title, opens_reasons)
 
 
 def _candidates(text: str, blocks: Mapping[int, Block], wrapped: bool) -> list[tuple[int, int, int, str, float]]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from entail_core.law.citations import Found
-from entail_core.law.debris import mended
 from entail_core.law.full_citations import Citation
+from entail_core.law.mending import mended
 from entail_core.law.pinpoints import PINPOINT
 from entail_core.law.quotations import Quotation, quotations_in, without_marks
 from entail_core.law.sentences import sentences_of
@@ -51,8 +51,9 @@ _FILL = rf"(?:{_SIGNAL}|[ ,;])"
 _FILL_OR_REMARK = rf"(?:{_FILL}| ?\([^()\ue010]{{0,200}}\))"
 _RUN = rf"{_ANY_SLOT}(?:{_FILL_OR_REMARK}{{0,16}}{_ANY_SLOT}){{0,60}}"
 _IN_BRACKETS = (
-    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf|[Vv]oir)\b[^()\ue010]{{0,200}}\ue010)"
-    r"(?:[^()\[\]]|\([^()]{0,200}\)|\[\d{4}\]){0,600}[)\]]"
+    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf|[Vv]oir|(?:at )?paras?)\b"
+    r"(?:[^()\ue010]|\([^()\ue010]{0,60}\)){0,200}\ue010)"
+    r"(?:[^()\[\]]|\([^()]{0,200}\)|\[[^\[\]]{0,60}\]){0,600}[)\]]"
 )
 _AFTER_SEE = (
     r"(?:[:;,]| [-–—]|^|(?<=[.”\"»])) ?(?:and |[Bb]ut )?(?:[Ss]ee|[Cc]f|[Vv]oir)\b"
@@ -77,13 +78,18 @@ _TAKES_AN_OBJECT = re.compile(
 )
 _SUPPORTS_WITHOUT_QUOTING = frozenset({"see also", "see generally", "see by analogy", "cf", "but see", "contra"})
 _STRAY_PINPOINT = re.compile(
-    rf"(?=[AaIiPp¶§\[])(?:\b(?:[Aa]t|[Ii]n|aux?) )?{PINPOINT}(?:,? (?:above|below)\b| of (?:his|her|their) \w+)?"
+    rf"(?=[AaIiPp¶§\[])(?:\b(?:[Aa]t|[Ii]n|aux?) )?{PINPOINT}"
+    # A statute's paragraph is a part of the statement.
+    r"(?![\d, ]{0,12}(?:and \d+ )?(?:\(\w+\) )?of (?:Clause|Article|Schedule|Annex|[Ss]ection))"
+    r"(?:,? (?:above|below)\b| of (?:his|her|their) \w+)?"
 )
 _OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
 _PREDICATE = re.compile(r" (?!(?:the|an?|it|this|he|she|they|where)\b)[a-z]")
 _END_OF_A_CLAUSE = re.compile(r"(?<=[a-z)”]{2})(?:[.?][”\"]?(?= [A-Z“])|;)")
 _GOES_STRAIGHT_ON = re.compile(rf" (?:that|{REPORTING_VERB})\b")
 _AS_SAID = re.compile(rf", as [^,]{{1,40}} {REPORTING_VERB} $")
+_REFERS_BACK = re.compile(r"(?:For )?(?:[Tt]h(?:is|at|ese|ose)|The same) (?![Cc]ourt|case)")
+_SUBORDINATE = re.compile(r"(?:^(?:Although|While|Since|If)|that,? (?:although|while|since|if)) [^,]{0,300}$")
 _SEMICOLON = re.compile(r"; (?=[a-z(])")
 _STILL_TO_COME = re.compile(r"[,:]? (?:that\b|que\b|[“\"«])")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -177,7 +183,7 @@ class _Paragraph:
         """The block quotation that the cluster introduces or closes, if any."""
         sentence, lines = self._sentences[index], self._lines
         text, line = sentence.text, sentence.line
-        if text.endswith((":", ":-")) and line + 1 < len(lines):
+        if line + 1 < len(lines) and _introduces(text, lines[line + 1]):
             rest = text[cluster.end() : cluster.end() + _REACH]
             if not cluster["aside"] or _word_count(_without_citations(rest)) < _SELF_CONTAINED_WORDS:
                 return _block_from(lines, line + 1)
@@ -193,11 +199,8 @@ class _Paragraph:
         if cluster["aside"]:
             start, end = _clause(sentence.text, clusters, place, start, end)
         fragment = _without_citations(sentence.text[start:end])
-        if substance(fragment) >= _SELF_CONTAINED_TERMS or not index:
+        if not index or not _leans_on_the_last_sentence(fragment, sentence.text, bool(cluster["aside"])):
             return fragment
-        if not (cluster["aside"] or _only_cites(sentence.text)):
-            return fragment
-        # "But it may do so: Birch, at para. 9" needs the sentence before it.
         previous = self._sentences[index - 1]
         before = previous.text if previous.line == sentence.line else self._lines[previous.line]
         return _without_citations(f"{_without_citations(before[-_LONGEST_TEXT:])} {fragment}")
@@ -220,6 +223,17 @@ def _only_cites(text: str) -> bool:
     return _word_count(_STRAY_PINPOINT.sub("", _CLUSTER.sub(" ", text[:_REACH]))) < _FEWEST_WORDS_BESIDE_CITATIONS
 
 
+def _leans_on_the_last_sentence(fragment: str, sentence: str, is_an_aside: bool) -> bool:
+    """As do "But it may do so: Birch, at para. 9" and "That view was repeated in Birch"."""
+    if _REFERS_BACK.match(fragment):
+        return substance(fragment) <= _SELF_CONTAINED_TERMS
+    return substance(fragment) < _SELF_CONTAINED_TERMS and (is_an_aside or _only_cites(sentence))
+
+
+def _introduces(sentence: str, next_line: str) -> bool:
+    return sentence.endswith((":", ":-")) or (sentence.endswith((",", "that")) and next_line.startswith(("“", '"')))
+
+
 def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, end: int) -> tuple[int, int]:
     """An aside backs what stands before it: back to the last aside, or in a long list to the last semicolon."""
     cluster = clusters[place]
@@ -232,7 +246,10 @@ def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, en
             break
     # In "she observed (para. 9) that ...", the statement is still to come.
     is_whole = _word_count(text[start : cluster.start()]) >= _WHOLE_CLAUSE_WORDS
-    return start, cluster.end() if is_whole and not _STILL_TO_COME.match(text, cluster.end()) else end
+    awaits_its_main_clause = text.startswith(", ", cluster.end()) and _SUBORDINATE.search(text, start, cluster.start())
+    if is_whole and not awaits_its_main_clause and not _STILL_TO_COME.match(text, cluster.end()):
+        return start, cluster.end()
+    return start, end
 
 
 def _block_from(lines: list[str], first: int) -> str:

@@ -8,8 +8,10 @@ _EDITORS_NOTE = re.compile(
     r"|reference)s?) (?:added|deleted|mine|supplied|omitted|removed|in (?:the )?original)|je souligne|nous soulignons)"
     r"[^()\[\]]{0,60}[)\]]"
 )
+_PILED_PUNCTUATION = re.compile(r" ?[,;:]? ?([,;:]|\.(?! \.))(?= |$)")
 _DOUBLE_STOP = re.compile(r"(?<![.][ .])(?<!\.)([.?!][”\"’']?) ?[.,;:]$")
 _DANGLING_END = re.compile(r"(?:[ ,;:]+(?:and|but|see|also|or|in|at|per|citing|quoting)\b)+(?=[.,;:]?$)|[ ,;:–—-]+$")
+_LEADING_CONJUNCTION = re.compile(r"^(?:and|but|or),? ")
 _BRACKET = re.compile(r"[()\[\]]")
 _LIST_LABEL = re.compile(r"(?:^|(?<= ))(?:[a-z]|[ivx]{1,4}|\d{1,2})$")
 _PARTNER = {")": "(", "]": "["}
@@ -19,14 +21,14 @@ def mended(text: str) -> str:
     if "(" in text or "[" in text or ")" in text or "]" in text:
         text = balanced(_EMPTY_BRACKETS.sub("", _EDITORS_NOTE.sub("", text)))
     text = " ".join(text.split()).replace("( ", "(").replace(" )", ")")
-    text = re.sub(r" ?[,;:]? ?([,;:]|\.(?! \.))(?= |$)", lambda mark: _mark(text, mark), text)
-    text = _DANGLING_END.sub("", text.lstrip(" ,;:."))
+    text = _PILED_PUNCTUATION.sub(_last_mark, text)
+    text = _DANGLING_END.sub("", _LEADING_CONJUNCTION.sub("", text.lstrip(" ,;:.")))
     return _DOUBLE_STOP.sub(r"\1", text)
 
 
-def _mark(text: str, mark: re.Match[str]) -> str:
+def _last_mark(mark: re.Match[str]) -> str:
     """The last stop of an ellipsis keeps its space."""
-    return mark[0] if mark[0] == " ." and text.endswith(" .", 0, mark.start()) else mark[1]
+    return mark[0] if mark[0] == " ." and mark.string.endswith(" .", 0, mark.start()) else mark[1]
 
 
 def balanced(text: str) -> str:
