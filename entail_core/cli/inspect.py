@@ -23,7 +23,8 @@ _END_SHOWN = 35
 @click.command()
 @click.argument("files", type=options.PATH, nargs=-1, required=True, metavar="FILE...")
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON a decision, with whole texts.")
-def inspect(files: tuple[str, ...], as_json: bool) -> None:
+@options.authorities
+def inspect(files: tuple[str, ...], as_json: bool, authorities: str | None) -> None:
     """Show how files of decisions are read, without Ray or a model.
 
     FILE is a decision, a table of decisions, a folder or a zip, in any form that `link` reads.
@@ -31,7 +32,7 @@ def inspect(files: tuple[str, ...], as_json: bool) -> None:
     from entail_core.formats.decisions.inspection import inspections
 
     shown = set_aside = 0
-    for inspection in inspections(files):
+    for inspection in inspections(files, authorities):
         if as_json:
             # JSON escapes all but printable ASCII, so it cannot steer the terminal.
             click.echo(json.dumps(inspection.as_json()))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from entail_core.law.antecedents import Antecedent, Prominence, antecedent_of, sentence_start
 from entail_core.law.full_citations import Citation
+from entail_core.law.introductory_signals import NESTING
 from entail_core.law.judges import local_judges
 from entail_core.law.pointers import Closing, Pointer, find_pointers
-from entail_core.law.signals import NESTING
 from entail_core.law.voices import cites_a_statute, speakers_in, unquoted
 
 _FARTHEST_BACK = 1500

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from entail_core.law.authorities import NO_ADDITIONS, Authorities
 from entail_core.law.back_references import find_back_references
 from entail_core.law.full_citations import Citation, find_full_citations
+from entail_core.law.introductory_signals import signal_before
 from entail_core.law.short_forms import ShortForms
-from entail_core.law.signals import signal_before
 from entail_core.law.spacing import tidied
 
 

@@ -262,3 +262,9 @@ def test_akoma_ntoso_says_which_numbers_are_quoted_and_where_its_notes_are(tmp_p
     (decision,) = read(tmp_path)
     assert decision.candidates == [("1", "It was said.\n2. It is so."), ("2", TEXTS[1]), ("9", "eMail will do.")]
     assert [(use.citing_paragraph, use.cited) for use in find_uses(decision)] == [("2", "[2030] NZCA 12")]
+
+
+def test_a_first_row_without_its_text_costs_only_itself(tmp_path):
+    rows = [{"citation": "2031 FC 1"}, {"citation": CITATION, "text": PLAIN}]
+    rejected, decision = read(write_jsonl(rows, tmp_path / "a.jsonl"))
+    assert (rejected.reason, decision.citations) == ("2031 FC 1 has no text", (CITATION,))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 from entail_core.cases import Rejected
 from entail_core.errors import InputError, ReadError
@@ -15,6 +16,8 @@ from entail_core.law.decision import Published
 from entail_core.limits import FILE_BYTES, require_within
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Entry, Location, PathLike
+
+_ROWS_TRIED = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,17 +53,19 @@ class DecisionFile:
             yield Rejected(str(self.node), str(fault))
 
     def _rows(self) -> Iterator[tuple[str, Published] | Rejected]:
-        has_decisions = False
-        for row in read_rows(self.node, KEY_COLUMNS):
-            if not (row.fault or has_decisions or is_a_decision_row(row.values)):
-                raise InputError("this is no table of decisions: it needs a citation and a text column")
-            has_decisions |= not row.fault
+        rows = read_rows(self.node, KEY_COLUMNS)
+        # JSON writers leave out null fields, so the first row alone does not show the table's columns.
+        first_rows = list(islice(rows, _ROWS_TRIED))
+        readable = [row for row in first_rows if not row.fault]
+        if readable and not any(is_a_decision_row(row.values) for row in readable):
+            raise InputError("this is no table of decisions: it needs a citation and a text column")
+        if not first_rows:
+            raise InputError("the table has no rows of decisions")
+        for row in chain(first_rows, rows):
             try:
                 yield Rejected(row.place, row.fault) if row.fault else (row.place, read_row(row.values))
             except InputError as error:
                 yield Rejected(row.place, str(error))
-        if not has_decisions:
-            raise InputError("the table has no rows of decisions")
 
     def _document(self) -> Published:
         require_within(FILE_BYTES, self.entry.size, "bytes", "the file")
