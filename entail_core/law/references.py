@@ -93,8 +93,9 @@ def find_references(text: str, authorities: Authorities = NO_ADDITIONS) -> Itera
 
 
 def keys_of(citation: str) -> list[str]:
-    """A citation that is in no known form is its own key."""
-    return [reference.key for reference in find_references(citation)] or [literal_key(citation)]
+    """Of a decision's own citation, whose series needs no listing. One that is in no known form is its own key."""
+    references = list(find_references(citation)) or list(find_references(citation, taught_by([citation])))
+    return [reference.key for reference in references] or [literal_key(citation)]
 
 
 def literal_key(citation: str) -> str:
@@ -108,7 +109,11 @@ def taught_by(citations: Iterable[str]) -> Authorities:
     for citation in citations:
         for match in _REFERENCE.finditer(citation):
             parts = _take_apart(match) if match["name"] else None
-            if parts and not _read_listed(parts):
+            if parts is None or _read_listed(parts):
+                continue
+            # A date or a phrase in a citation's column must not make citations of all the prose that is like it.
+            is_all_of_it = match[0] == citation.strip() and not _RECENT_YEAR.fullmatch(parts.page)
+            if is_all_of_it or _could_be_a_citation(parts, match):
                 taught.add(Series(_section_by_shape(parts), (parts.name,)))
     return Authorities(tuple(sorted(taught, key=lambda series: (series.name, series.section.value))))
 

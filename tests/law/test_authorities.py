@@ -171,3 +171,8 @@ def test_a_user_can_say_that_a_series_is_no_court():
 def test_a_faulty_file_says_where(text, message):
     with pytest.raises(InputError, match=message):
         parse_authorities(text, "ours.txt")
+
+
+def test_a_series_with_a_plain_word_for_a_name_is_taught_but_a_date_is_not():
+    assert keys_of("14 Lomond 203") == ["14 Lomond 203"]
+    assert not taught_by(["14 March 2019", "Order of 3 Judges 12 sitting"]).series
