@@ -109,7 +109,7 @@ def taught_by(citations: Iterable[str]) -> Authorities:
     for citation in citations:
         for match in _REFERENCE.finditer(citation):
             parts = _take_apart(match) if match["name"] else None
-            if parts is None or _read_listed(parts):
+            if parts is None or _read_listed(parts) or squeezed(parts.name) in built_in(Section.NOT_DECISIONS):
                 continue
             # A date or a phrase in a citation's column must not make citations of all the prose that is like it.
             is_all_of_it = match[0] == citation.strip() and not _RECENT_YEAR.fullmatch(parts.page)
