@@ -28,7 +28,8 @@ def test_json_has_a_line_for_each_decision_and_each_file_set_aside(entail, file,
     assert read["paragraphs"][0] == {"number": "1", "text": "It is late.", "opinion": "majority", "author": "Elm J.A."}
     (use,) = read["uses"]
     assert use.pop("fragment").rstrip(".") == STATEMENT
-    assert use == {"citing_paragraph": "2", "cited": "2030 SCC 12", "pinpoint": ["4"]}
+    as_written = {"sentence": TEXT.partition("[2] ")[2], "name": "Birch v. Cedar", "signal": "", "quotations": []}
+    assert use == {"citing_paragraph": "2", "cited": "2030 SCC 12", "pinpoint": ["4"], **as_written}
     assert (list(set_aside), set_aside["path"]) == (["path", "rejected"], str(tmp_path / "b.txt"))
     assert read["paragraphs"] == inspect(file)[0].as_json()["paragraphs"]
 

@@ -41,6 +41,7 @@ class DecisionFile:
             if self.fault:
                 raise self.fault
             if not self.entry.size and (is_table(self.entry.name) or reader_for(self.entry.name)):
+                self.node.open().close()  # A file that cannot be reached is listed without a size too.
                 raise InputError("the file is empty")
             if is_table(self.entry.name):
                 yield from self._rows()

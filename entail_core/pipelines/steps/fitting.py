@@ -28,6 +28,7 @@ from entail_core.storage.crash_guard import CrashGuard
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
 
+_POLL_SECONDS = 1
 SHARD_PAIRS = 1_000
 """Smaller than a scoring job's, as parsers and whole-paragraph encoders are slow."""
 
@@ -154,7 +155,7 @@ class Fitter:
             gpus = self.pool.gpus_each
             torch_threads = self.pool.threads_each
         task = _fit.options(num_cpus=self.pool.cpus_each, num_gpus=gpus)
-        result = ray.get(task.remote(methods, self._pickled_features, fold, encoders, torch_threads))
+        result = _result_of(task.remote(methods, self._pickled_features, fold, encoders, torch_threads))
         if isinstance(result, EntailError):
             raise result
         return result, logs
@@ -167,7 +168,7 @@ class Fitter:
         distinct_recipes = dict.fromkeys(recipe for method in methods for recipe in method.recipes())
         for recipe in distinct_recipes:
             task = _make_spec.options(num_cpus=self.pool.cpus_each)
-            spec = ray.get(task.remote(recipe, self._pickled_features, fold))
+            spec = _result_of(task.remote(recipe, self._pickled_features, fold))
             if spec.training.lists:
                 encoders[recipe], log = fine_tune(spec, storage, self.pool)
                 logs.append({**recipe.description, "pairs": len(spec.training.examples), **log})
@@ -199,3 +200,11 @@ def _fit(
         return [method.fit(training) for method in methods]
     except EntailError as error:
         return error
+
+
+def _result_of(task: Any) -> Any:
+    """A thread that is in `ray.get` when Ctrl-C shuts Ray down spins for ever, and the process cannot exit."""
+    while ray.is_initialized():
+        if ray.wait([task], timeout=_POLL_SECONDS)[0]:
+            return ray.get(task)
+    raise EntailError("Ray was shut down before the fit ended")
