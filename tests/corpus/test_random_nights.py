@@ -191,7 +191,7 @@ def check(office):
         assert not [citation for citation in model.withdrawn if NAMES[citation] in stored]
 
 
-@pytest.mark.parametrize("part", range(3))
+@pytest.mark.parametrize("part", [0, *(pytest.param(part, marks=pytest.mark.slow) for part in (1, 2))])
 def test_random_nights(tmp_path, monkeypatch, part):
     finished = 0
     for seed in range(part, SEQUENCES, 3):
