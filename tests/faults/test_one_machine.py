@@ -116,7 +116,7 @@ def test_the_driver_is_stopped(workload, finish, entail, tmp_path, number):
             driver.resume()
         output = stop(driver, number)
     assert "Traceback" not in output
-    assert not record(tmp_path)["complete"]
+    assert not record(tmp_path)["complete"], output
     assert "unfinished" in entail("report", tmp_path, status=1)
     finish(tmp_path)
 

@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import signal
 import site
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -28,6 +30,7 @@ PRIVATE_SETTINGS = {
     # Otherwise each fine-tuning starts a process that waits for the node to be drained, which never happens here.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
 }
+_RESEND_SECONDS = 0.01
 _TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees.
 
 
@@ -38,6 +41,7 @@ def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterato
     Ray's output goes to `log`. `cpus` limits only an embedded Ray, which is one that this process starts.
     """
     with ExitStack() as stack:
+        stack.enter_context(_ctrl_c_never_lost())
         if log:
             stack.enter_context(_output_to(log))
         if not ray.is_initialized():
@@ -52,6 +56,25 @@ def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterato
             if log:
                 message += f" (see {log})"
             raise EntailError(message) from error
+
+
+@contextmanager
+def _ctrl_c_never_lost() -> Iterator[None]:
+    """Python ignores a Ctrl-C that lands in a finaliser, and Ray's driver runs many. This sends it again."""
+    usual_hook = sys.unraisablehook
+
+    def hook(unraisable: "sys.UnraisableHookArgs") -> None:
+        if unraisable.exc_type is KeyboardInterrupt:
+            # Later, and from another thread, or it would land in this hook and be ignored too.
+            threading.Timer(_RESEND_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
+        else:
+            usual_hook(unraisable)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual_hook
 
 
 @contextmanager
