@@ -90,7 +90,11 @@ def stop(driver, number):
     """Ctrl-C reaches the whole process group, and SIGKILL the driver alone. Nothing may outlive either."""
     family = driver.children(recursive=True)
     idle = list(filter(_holds_no_work, family))
-    os.killpg(driver.pid, number) if number == signal.SIGINT else driver.kill()
+    if number == signal.SIGINT:
+        os.killpg(driver.pid, number)
+        driver.resume()  # Only now, or a short job could end before the signal came.
+    else:
+        driver.kill()
     driver.wait(90)
     if number == signal.SIGKILL:  # These take a minute to notice.
         kill_tree(*idle)
@@ -112,8 +116,6 @@ def test_the_driver_is_stopped(workload, finish, entail, tmp_path, number):
         driver.suspend()
         assert "another run is writing" in entail(*workload.arguments(tmp_path), status=1)
     finally:
-        if number == signal.SIGINT:
-            driver.resume()
         output = stop(driver, number)
     assert "Traceback" not in output
     assert not record(tmp_path)["complete"], output

@@ -114,8 +114,8 @@ def _embedded(cpus: int | None) -> Iterator[None]:
                     ray_processes = _descendants(psutil.Process()) - earlier_processes
             yield
         finally:
-            ray_processes |= _descendants(*ray_processes)
             try:
+                ray_processes |= _descendants(*ray_processes)
                 ray.shutdown()
             finally:
                 # Ray gives its processes a second to end, and a busy one leaves its own children behind.
