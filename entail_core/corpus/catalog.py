@@ -68,6 +68,8 @@ class Catalog:
     def matches(self, keys: Collection[str]) -> list[Listing]:
         """The listings that fit a citation best, withdrawn ones too."""
         found = self.sharing(keys)
+        if not found:
+            return []
         cited = set(conceal(keys))
         beyond_dockets = set(conceal(key for key in keys if not is_docket(key)))
         neutral = set(conceal(filter(names_one_decision, keys)))

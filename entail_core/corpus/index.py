@@ -148,7 +148,9 @@ class Index:
                     keys.update(key for version in listing.held for key in version.keys)
             # A tombstone's keys lead here again, and nobody can tell which citations have them.
             if new and has_text and not had_text:
-                backlog.everything |= not new.keys <= {key for version in new.held for key in version.concealed_keys}
+                held_keys = {key for version in new.held for key in version.concealed_keys}
+                if new.keys - held_keys:
+                    backlog.everything = True
         self.catalog.before.clear()
         backlog.names, backlog.keys = sorted(names), sorted(keys)
 

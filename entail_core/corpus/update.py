@@ -51,8 +51,10 @@ class Update:
         self.unread = []
         for key, file in self._given.items():
             stamp, basis = self._catalog.readings.get(key) or ("", "")
-            if (stamp, basis) != (file.stamp, self._basis(file)) or (retry_all and key in self._problems):
-                self.unread.append(PendingFile(file, key, is_new[str(file.node)], basis != self._basis(file)))
+            is_from_scratch = basis != self._basis(file)
+            is_retried = retry_all and key in self._problems
+            if stamp != file.stamp or is_from_scratch or is_retried:
+                self.unread.append(PendingFile(file, key, is_new[str(file.node)], is_from_scratch))
         self._texts_met: set[str] = set()
 
     def apply(self, results: Sequence[Sequence[ParsedDecision]]) -> None:
