@@ -1,8 +1,9 @@
-"""Store a fine-tuning as its change to the weights, at four bits a weight, which is small enough to ship."""
+"""Store a fine-tuning as its change to the weights, small enough to ship: at four bits a weight, or at low rank."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
@@ -13,6 +14,9 @@ _HIGHEST_LEVEL = (1 << _BITS) - 1
 _ZERO_LEVEL = _HIGHEST_LEVEL / 2
 _SMALLEST_STEP = 1e-12
 """Keeps a row that did not change from dividing by zero."""
+UP = "/up"
+DOWN = "/down"
+"""After a matrix's name, these name the two factors of its change."""
 
 
 def write_delta(base: Mapping[str, torch.Tensor], tuned: Mapping[str, torch.Tensor], file: Path) -> None:
@@ -38,6 +42,17 @@ def add_delta(weights: Mapping[str, torch.Tensor], file: Path) -> None:
         if change.dtype == torch.uint8:
             change = _dequantise(change, stored[_step_name(name)])
         weights[name].add_(change)
+
+
+def add_low_rank_delta(weights: Mapping[str, torch.Tensor], delta: Mapping[str, np.ndarray]) -> None:
+    """Add changes to `weights`, in place. Each is given whole, or as two factors as in LoRA (Hu et al., 2022)."""
+    changes = {name: torch.tensor(change, dtype=torch.float32) for name, change in delta.items()}
+    for name, change in changes.items():
+        if name.endswith(UP):
+            matrix = name.removesuffix(UP)
+            weights[matrix].addmm_(change, changes[matrix + DOWN])
+        elif not name.endswith(DOWN):
+            weights[name].add_(change)
 
 
 def _quantise(change: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -15,6 +15,7 @@ from entail_core.methods.results import Scored, pairs_table
 from entail_core.methods.selection import AnyRule, Rule, chosen_rule, ranks
 from entail_core.settings import Settings, first_problem
 from entail_core.signals.base import CaseFeatures, Signal, Step, chain, compute, in_batches
+from entail_core.signals.contradiction import BestParagraph, Contradiction, shipped_contradiction
 from entail_core.signals.registry import AnySignal
 from entail_core.signals.stored import STORED_NAME, ModelFolder
 from entail_core.storage.digest import digest
@@ -69,6 +70,13 @@ class Model(Settings):
         if not choices:
             return self
         return Model.of(self.method, self.signals, self.score_column, chosen_rule(self.rule, choices))
+
+    def with_contradiction(self) -> "Model":
+        """This model with one more column, `contradiction`, for each case's best paragraph. It changes no answer."""
+        if any(isinstance(signal, Contradiction) for signal in self.signals):
+            return self
+        signals = [*self.signals, BestParagraph(by=self.score_column), shipped_contradiction()]
+        return Model.of(self.method, signals, self.score_column, self.rule)
 
     def pipe(self, cases: Iterable[Case]) -> Iterator[Scored]:
         """Score a stream of cases in this process, in order."""

@@ -9,6 +9,7 @@ from entail_core.errors import PluginError
 from entail_core.signals.base import Signal
 from entail_core.signals.bm25 import Bm25
 from entail_core.signals.context import Context
+from entail_core.signals.contradiction import BestParagraph, Contradiction
 from entail_core.signals.cross_encoder import CrossEncoder, EncoderProbability
 from entail_core.signals.fusion import EncoderVerdict, Fusion
 from entail_core.signals.history import History
@@ -24,8 +25,10 @@ from entail_core.signals.svm import Svm
 from entail_core.signals.vectors import EmbeddingCosine, SentenceVectors, WordVectors
 
 _BUILT_IN: tuple[type[Signal], ...] = (
+    BestParagraph,
     Bm25,
     Context,
+    Contradiction,
     CrossEncoder,
     EmbeddingCosine,
     EncoderProbability,

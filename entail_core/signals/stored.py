@@ -51,25 +51,39 @@ def _read_checkpoint(value: Any, info: ValidationInfo) -> Checkpoint:
     return Checkpoint.find(info.context.file(value.get("folder")))
 
 
-def _write_array(array: np.ndarray, info: SerializationInfo) -> str:
-    content = save({"array": np.ascontiguousarray(array)})
+def _write_arrays(arrays: dict[str, np.ndarray], info: SerializationInfo) -> str:
+    content = save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
     name = f"array-{hashlib.sha256(content).hexdigest()[:20]}.safetensors"
     if info.context:
         info.context.file(name).write(content)
     return name
 
 
-def _read_array(value: Any, info: ValidationInfo) -> np.ndarray:
-    if isinstance(value, np.ndarray):
+def _read_arrays(value: Any, info: ValidationInfo) -> dict[str, np.ndarray]:
+    if isinstance(value, dict) and all(isinstance(array, np.ndarray) for array in value.values()):
         return value
     if info.context is None:
         raise ValueError("expected an array")
     try:
-        return load(info.context.file(value).read())["array"]
-    except (SafetensorError, KeyError) as error:
+        return load(info.context.file(value).read())
+    except SafetensorError as error:
         raise ValueError(f"{value} is damaged") from error
+
+
+def _write_array(array: np.ndarray, info: SerializationInfo) -> str:
+    return _write_arrays({"array": array}, info)
+
+
+def _read_array(value: Any, info: ValidationInfo) -> np.ndarray:
+    if isinstance(value, np.ndarray):
+        return value
+    arrays = _read_arrays(value, info)
+    if "array" not in arrays:
+        raise ValueError(f"{value} is damaged")
+    return arrays["array"]
 
 
 STORED_NAME = re.compile(r"encoder-[0-9a-f]{20}|array-[0-9a-f]{20}\.safetensors")
 StoredArray = Annotated[np.ndarray, PlainValidator(_read_array), PlainSerializer(_write_array)]
+StoredArrays = Annotated[dict[str, np.ndarray], PlainValidator(_read_arrays), PlainSerializer(_write_arrays)]
 StoredCheckpoint = Annotated[Checkpoint, PlainValidator(_read_checkpoint), PlainSerializer(_write_checkpoint)]
