@@ -1,0 +1,185 @@
+"""Get an answer to each question: from the cache, or else from the server, within the user's limits."""
+
+import re
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakValueDictionary
+
+from entail_core.errors import SettingError
+from entail_core.llm.cache import CachedReply, ReplyCache
+from entail_core.llm.choice import WhichParagraph
+from entail_core.llm.question import AnswerT, Paragraph, Question, UnusableReply
+from entail_core.llm.settings import Llm
+from entail_core.llm.usage import Usage
+from entail_core.storage.digest import digest
+from entail_core.storage.location import Location
+
+if TYPE_CHECKING:
+    from entail_core.llm.server import Completion, Server
+
+_REPLY_TOKENS = 300
+_REASONING_TOKENS = 8_000
+"""The limit for a model that has turned out to think before it answers."""
+_UNFINISHED_ANSWER = re.compile(r"\s*($|<think>|```|{)")
+"""A cut-off reply that starts otherwise is prose, and more of it would not help."""
+_FEWEST_WORDS = 25
+"""A prompt that is too long is halved, until its paragraphs would be shorter than this."""
+_FAILURES_TO_PAUSE = 8
+_PAUSE_SECONDS = 60
+"""After so many failures in a row, questions fail at once for this long. Otherwise each would wait out its retries."""
+_CHARACTERS_PER_TOKEN = 4.5
+_CHECK = WhichParagraph("Reasons may be brief.", (Paragraph("Reasons need not be long.", 0),), words=_FEWEST_WORDS)
+
+
+class Asks(Protocol):
+    def ask_all(self, questions: Sequence[Question[AnswerT]]) -> list[AnswerT | None]:
+        """The answers in order, with None where there was no usable reply."""
+
+
+class Asker:
+    """Any number of threads may share one. A job has only one, so its limits hold across a cluster."""
+
+    def __init__(self, llm: Llm, key: str | None, usage: Usage | None = None) -> None:
+        self.llm = llm
+        self.usage = usage or Usage()
+        self._key = key
+        self._cache = ReplyCache(Location.of(llm.cache)) if llm.cache else None
+        self._lock = threading.Lock()
+        self._slots = threading.Semaphore(llm.concurrency)
+        self._in_progress: WeakValueDictionary[str, Any] = WeakValueDictionary()
+        self._counted: set[str] = set()
+        self._most_tokens = _REPLY_TOKENS
+        self._failures_in_a_row = 0
+        self._paused_until = 0.0
+        self._fatal: SettingError | None = None
+
+    def check(self) -> None:
+        """Fail at once on a wrong URL, key or model. It takes one small request, which the cache remembers."""
+        if self.llm.dry_run or self.llm.max_requests == 0:
+            return
+        key = digest("check", self.llm.url, self.llm.model)
+        if self._cache and self._cache.get(key):
+            self._server.listed_models()  # It fails if the key is no longer good.
+            return
+        with suppress(UnusableReply):  # A busy server may yet answer the real questions.
+            self._require_named_model(self._send(_CHECK, is_check=True))
+            if self._cache:
+                self._cache.put(key, CachedReply("", []))
+
+    def ask_all(self, questions: Sequence[Question[AnswerT]]) -> list[AnswerT | None]:
+        threads = ThreadPoolExecutor(self.llm.concurrency)
+        try:
+            return list(threads.map(self.ask, questions))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)  # After Ctrl-C, nothing more is to be paid for.
+
+    def ask(self, question: Question[AnswerT]) -> AnswerT | None:
+        key = question.key(self.llm.model)
+        with self._lock:
+            same_request = self._in_progress.setdefault(key, threading.RLock())
+        try:
+            # The second of two equal requests waits here, and then finds the first one's reply in the cache.
+            with same_request:
+                return self._answer(question, key)
+        except UnusableReply as problem:
+            with self._lock:
+                self.usage.problems[str(problem)] = self.usage.problems.get(str(problem), 0) + 1
+            return None
+
+    @cached_property
+    def _server(self) -> "Server":
+        from entail_core.llm.server import Server
+
+        return Server(self.llm, self._key)
+
+    def _answer(self, question: Question[AnswerT], key: str) -> AnswerT | None:
+        if self._cache and (cached := self._cache.get(key)):
+            with suppress(UnusableReply):
+                answer = question.read(cached.text)
+                with self._lock:
+                    self.usage.cached_replies += 1
+                return answer
+        if self.llm.dry_run:
+            self._count_instead(question, key)
+            return None
+        with self._slots:
+            text = self._usable_reply(question)
+        if self._cache:
+            self._cache.put(key, CachedReply(text, list(question.concerns)))
+        return question.read(text)
+
+    def _usable_reply(self, question: Question[Any]) -> str:
+        most_tokens = self._most_tokens
+        completion = self._send(question)
+        try:
+            question.read(completion.text)
+        except UnusableReply:
+            if completion.is_refusal:
+                raise UnusableReply("the model refused") from None
+            if not completion.is_cut_off:
+                raise
+            if most_tokens == _REASONING_TOKENS or not _UNFINISHED_ANSWER.match(completion.text):
+                raise UnusableReply("the reply was cut off") from None
+            self._most_tokens = _REASONING_TOKENS
+            return self._usable_reply(question)
+        return completion.text
+
+    def _send(self, question: Question[Any], is_check: bool = False) -> "Completion":
+        from entail_core.llm.server import ParameterRefused, PromptTooLong, Unavailable
+
+        self._take_a_request()
+        try:
+            completion = self._server.complete(question, self._most_tokens, is_check=is_check)
+        except ParameterRefused:
+            return self._send(question, is_check)
+        except PromptTooLong:
+            if question.words // 2 < _FEWEST_WORDS:
+                raise
+            return self._send(replace(question, words=question.words // 2))
+        except Unavailable:
+            self._note_failure()
+            raise
+        except SettingError as error:
+            self._fatal = error
+            raise
+        with self._lock:
+            self._failures_in_a_row = 0
+            self.usage.prompt_tokens += completion.prompt_tokens
+            self.usage.completion_tokens += completion.completion_tokens
+        return completion
+
+    def _take_a_request(self) -> None:
+        with self._lock:
+            if self._fatal:
+                raise self._fatal
+            if self.llm.max_requests is not None and self.usage.requests >= self.llm.max_requests:
+                raise UnusableReply("the limit on requests was reached")
+            if time.monotonic() < self._paused_until:
+                raise UnusableReply("the server had stopped answering")
+            self.usage.requests += 1
+
+    def _note_failure(self) -> None:
+        with self._lock:
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row >= _FAILURES_TO_PAUSE:
+                self._paused_until = time.monotonic() + _PAUSE_SECONDS
+
+    def _count_instead(self, question: Question[Any], key: str) -> None:
+        characters = sum(len(message["content"]) for message in question.messages)
+        with self._lock:
+            if key not in self._counted:
+                self._counted.add(key)
+                self.usage.requests += 1
+                self.usage.prompt_tokens += round(characters / _CHARACTERS_PER_TOKEN)
+
+    def _require_named_model(self, completion: "Completion") -> None:
+        """llama.cpp answers to any name. Its replies would be cached, and recorded, under a name that is not theirs."""
+        is_another = self.llm.model.rpartition("/")[2].lower() not in completion.model.lower()
+        if is_another and self._server.listed_models() == [completion.model]:
+            raise self._server.wrong_model("another model replied")

@@ -1,0 +1,16 @@
+"""What a run has asked of its LLM."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Usage:
+    """run.json records these fields. In a dry run, the requests and the prompt tokens are estimates."""
+
+    requests: int = 0
+    """Those that were sent. The client's own retries after a rate limit or a time-out are not counted."""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_replies: int = 0
+    problems: dict[str, int] = field(default_factory=dict)
+    """How many questions stayed without a usable reply, for each cause."""
