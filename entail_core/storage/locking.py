@@ -16,6 +16,7 @@ _LOCK = ".entail-lock"
 LEASE_SECONDS = 30
 """A lease that has not been renewed for this long has expired."""
 _RENEWALS_PER_LEASE = 10
+_RENEWAL_SUFFIX = ".renewed"
 _NANOSECONDS_PER_SECOND = 1e9
 
 Check = Callable[[], None]
@@ -43,9 +44,14 @@ def _file_lock(folder: Location) -> Iterator[Check]:
 
 @contextmanager
 def leased(folder: Location, seconds: float = LEASE_SECONDS) -> Iterator[Check]:
-    """Object stores have no locks, so hold a lease: a file that a thread keeps rewriting while the run is alive."""
+    """Object stores have no locks, so hold a lease: a file that another run may delete once it has expired.
+
+    A thread renews it by rewriting a second file. If it rewrote the lease itself, a write that stalled would bring back
+    a lease that another run had taken over.
+    """
     renewal_interval = seconds / _RENEWALS_PER_LEASE
     lease = _take_lease(folder, seconds)
+    renewal = lease.parent / (lease.name + _RENEWAL_SUFFIX)
     done = threading.Event()
 
     def check() -> None:
@@ -57,7 +63,7 @@ def leased(folder: Location, seconds: float = LEASE_SECONDS) -> Iterator[Check]:
             while not done.wait(renewal_interval):
                 with suppress(StoreError):
                     check()
-                    lease.write(b"")
+                    renewal.write(b"")
 
     renewer = threading.Thread(target=renew, daemon=True)
     renewer.start()
@@ -70,6 +76,7 @@ def leased(folder: Location, seconds: float = LEASE_SECONDS) -> Iterator[Check]:
         if not renewer.is_alive():
             with suppress(StoreError):
                 lease.delete_file()
+                renewal.delete_file()
 
 
 def _take_lease(folder: Location, seconds: float) -> Location:
@@ -83,12 +90,15 @@ def _take_lease(folder: Location, seconds: float) -> Location:
     while True:
         lease = leases / uuid.uuid4().hex
         lease.write(b"")
-        stamps = {entry.name: entry.stamp for entry in leases.children() if not entry.name.startswith(".")}
+        files = {entry.name: entry.stamp for entry in leases.children() if not entry.name.startswith(".")}
         # Ages are measured by the store's clock, which may differ from this machine's.
-        now = stamps.pop(lease.name)
+        now = files.pop(lease.name, None)
+        if now is None:  # This run stalled for so long that another found the lease expired.
+            continue
+        stamps = _last_renewals(files)
         current = {name: stamp for name, stamp in stamps.items() if now - stamp < seconds * _NANOSECONDS_PER_SECOND}
         if not current:
-            for expired in stamps:
+            for expired in files:
                 (leases / expired).delete_file()
             return lease
         lease.delete_file()
@@ -98,3 +108,9 @@ def _take_lease(folder: Location, seconds: float) -> Location:
                 raise OutputError(f"another run is writing to {folder}")
         # The pause is random, so that two runs that collided do not collide again.
         time.sleep(random.uniform(0.2, 1) * seconds / _RENEWALS_PER_LEASE)
+
+
+def _last_renewals(files: dict[str, int]) -> dict[str, int]:
+    """The time at which each lease was last renewed, given each file's. A renewal without its lease counts for none."""
+    leases = [name for name in files if not name.endswith(_RENEWAL_SUFFIX)]
+    return {name: files.get(name + _RENEWAL_SUFFIX, files[name]) for name in leases}
