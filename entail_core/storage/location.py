@@ -26,6 +26,8 @@ T = TypeVar("T")
 OBJECT_STORE_THREADS = 16
 """How many requests to make at once, to hide an object store's latency. On a local disk, threads only slow things."""
 _BUFFER_BYTES = 1 << 20
+_MOST_BYTES_MOVED = 5 << 30
+"""pyarrow moves an object with one CopyObject request, which S3 refuses for a larger one."""
 
 
 class Entry(NamedTuple):
@@ -137,10 +139,12 @@ class Location:
     def _upload(self, source: IO[bytes]) -> None:
         """Write a draft and move it into place, so that the file appears whole or not at all.
 
-        An object store needs the draft too, because pyarrow completes an upload that an error has cut short.
+        An object store needs the draft too, because pyarrow completes an upload that an error has cut short. A file
+        that is too large to move there is written in place instead, and deleted if that fails.
         """
         self.parent.make_folder()
-        draft = self.parent / f".{uuid.uuid4().hex}.tmp"
+        can_move = self._can_move(source.seek(0, io.SEEK_END))
+        draft = self.parent / f".{uuid.uuid4().hex}.tmp" if can_move else self
 
         def send() -> None:
             source.seek(0)
@@ -149,9 +153,11 @@ class Location:
 
         try:
             self._retrying(send)
-            draft.move_to(self)
+            if can_move:
+                draft.move_to(self)
         except BaseException as error:
-            if not isinstance(error, StoreError):
+            # A draft that is left does no harm, so it is not worth a second wait for a store that is away.
+            if not can_move or not isinstance(error, StoreError):
                 draft.delete_file()
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise OutputError(f"the disk is full at {self}: make room, and run the same command again") from error
@@ -168,9 +174,16 @@ class Location:
         try:
             self._retrying(lambda: self.filesystem.move(self.path, target.path))
         except (FileNotFoundError, StoreError):
-            is_already_moved = not self.exists() and target.exists()
-            if not is_already_moved:
+            info = self.info()
+            if info.type == fs.FileType.NotFound and target.exists():
+                return
+            if self._can_move(info.size or 0):
                 raise
+            self.copy_to(target)
+            self.delete_file()
+
+    def _can_move(self, size: int) -> bool:
+        return self.uri is None or size <= _MOST_BYTES_MOVED
 
     def delete_file(self) -> None:
         with suppress(FileNotFoundError):
