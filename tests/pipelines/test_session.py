@@ -13,6 +13,13 @@ from pathlib import Path
 import psutil
 import pytest
 
+from entail_core.encoder.checkpoint import Checkpoint
+from entail_core.encoder.spec import Example, Sample, Tuning
+from entail_core.errors import ModelError
+from entail_core.pipelines.engine.resources import Pool
+from entail_core.pipelines.steps.finetuning import fine_tune
+from entail_core.storage.location import Location
+from tests.faults.probes import TooLargeForTheSecondWorker
 from tests.invented import EXAMPLES, case_rows, many_cases, write_jsonl
 
 pytestmark = pytest.mark.slow
@@ -26,6 +33,7 @@ class Watched:
     def __init__(self, *arguments):
         self.processes, self.addresses, self.environments, self.has_config = set(), set(), {}, set()
         self.listeners = 0
+        self.session_folders = set()
         command = psutil.Popen([*ENTAIL, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         while command.poll() is None:
             with suppress(psutil.Error):
@@ -44,6 +52,7 @@ class Watched:
             for name in ("gcs_server", "raylet", "dashboard.py"):
                 if any(Path(part).name == name for part in process.cmdline()[:3]) and process.environ():
                     self.environments[name] = process.environ()
+                    self.session_folders.update(re.findall(r"--session_dir=(\S+)", " ".join(process.cmdline())))
                     self.has_config.add(Path(process.environ()["HOME"], "ray_bootstrap_config.yaml").exists())
 
     def assert_private(self):
@@ -58,6 +67,9 @@ class Watched:
         assert self.has_config == {True}
         _, alive = psutil.wait_procs(self.processes, timeout=20)
         assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+        (session_folder,) = self.session_folders
+        assert not Path(session_folder).parent.exists()
+        assert not Path(self.environments["raylet"]["HOME"]).exists()
 
 
 def test_scoring_stays_on_loopback_and_keeps_rays_chatter_in_the_log(tmp_path):
@@ -104,3 +116,11 @@ def test_a_ray_that_was_imported_too_early_is_not_started():
     environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert "would listen on the network" in done.stderr
+
+
+def test_a_worker_that_runs_out_of_memory_ends_the_fine_tuning(local_ray, tmp_path, tiny_encoder):
+    """The other worker is waiting for its gradient by then, and would go on waiting for half an hour."""
+    sample = Sample([[Example("A fee was due.", "The fee was due in May.", entails)] for entails in (True, False)])
+    spec = TooLargeForTheSecondWorker(Checkpoint.find(tiny_encoder), Tuning(), sample, Sample())
+    with pytest.raises(ModelError, match="the GPU has too little memory"):
+        fine_tune(spec, Location.of(tmp_path), Pool(size=2, gpus_each=0, threads_each=1, max_size=2))

@@ -18,8 +18,6 @@ from entail_core.storage.location import Location
 _DEFAULT_WAIT_SECONDS = 1_800
 _JOB_WORKING_FOLDER = "/runtime_resources/working_dir_files/"
 """Part of the path of the temporary copy that Ray makes of a submitted job's working folder."""
-_CPUS_PER_EXPECTED_GPU = 2
-"""Assumed while GPU nodes are still to come, because their size may not be known until they start."""
 _NODE_ID_CHARACTERS = 8
 
 
@@ -44,16 +42,22 @@ def capacity() -> Capacity:
     live_gpus = int(sum(node.get("GPU", 0) for node in live_nodes))
     smallest_node_cpus = min((int(node["CPU"]) for node in live_nodes if node.get("CPU", 0) >= 1), default=1)
 
-    cpus, gpus = max(1, live_cpus), live_gpus
-    if is_attached():
-        node_types = _launcher_node_types()
-        planned_cpus = sum(count * resources.get("CPU", 0) for count, resources in node_types)
-        planned_gpus = sum(count * resources.get("GPU", 0) for count, resources in node_types)
-        cpus = max(cpus, int(planned_cpus))
-        gpus = int(_whole_number_setting("ENTAIL_GPUS", max(live_gpus, planned_gpus)))
-    if gpus > live_gpus:
-        cpus = max(cpus, _CPUS_PER_EXPECTED_GPU * gpus)
+    if not is_attached():
+        return Capacity(max(1, live_cpus), min(live_gpus, gpu_setting(live_gpus)), smallest_node_cpus)
+
+    node_types = _launcher_node_types()
+    planned_cpus = int(sum(count * resources.get("CPU", 0) for count, resources in node_types))
+    planned_gpus = int(sum(count * resources.get("GPU", 0) for count, resources in node_types))
+    gpus = gpu_setting(max(live_gpus, planned_gpus))
+    # GPU nodes that are still to come are taken to be like those that are up.
+    cpus_per_gpu = min((node.get("CPU", 0) / node["GPU"] for node in live_nodes if node.get("GPU")), default=1)
+    cpus = max(1, live_cpus, planned_cpus, int(cpus_per_gpu * gpus))
     return Capacity(cpus, gpus, smallest_node_cpus)
+
+
+def gpu_setting(default: int) -> int:
+    """The most GPUs that the job may use."""
+    return _whole_number_setting("ENTAIL_GPUS", default)
 
 
 def is_attached() -> bool:
@@ -147,7 +151,7 @@ def _launcher_node_types() -> list[tuple[int, dict[str, float]]]:
     ]
 
 
-def _whole_number_setting(name: str, default: float) -> float:
+def _whole_number_setting(name: str, default: int) -> int:
     text = os.environ.get(name)
     if text and not text.isdecimal():
         raise SettingError(f"{name} must be a whole number, not {text!r}")

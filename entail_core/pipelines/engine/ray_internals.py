@@ -1,5 +1,7 @@
 """Every use of Ray that is private, experimental or deprecated. Check this file first when Ray's version changes."""
 
+import os
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +19,11 @@ _MOST_ACTOR_DEATHS_AT_START = 3
 _MOST_BLOCK_BYTES = 1 << 20
 _UNLIMITED = -1
 
+HIDE_GPUS_NOT_GRANTED = {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1"}
+"""For workers' environments. Otherwise a worker that was granted no GPU sees them all, and torch takes the first."""
+_MOST_SOCKET_PATH_BYTES = 103 if sys.platform == "darwin" else 107
+_SOCKET_BELOW_TEMPORARY_FOLDER = "/session_2000-01-01_00-00-00_000000_1234567/sockets/plasma_store"
+
 
 def would_listen_on_network() -> bool:
     """Ray decides this once, from the environment, when it is imported."""
@@ -26,6 +33,22 @@ def would_listen_on_network() -> bool:
 def disable_automatic_start() -> None:
     """Otherwise any call into Ray starts one with default settings, if none is running."""
     auto_init_hook.enable_auto_connect = False
+
+
+def has_room_for_sockets(temporary_folder: str) -> bool:
+    """Ray makes its sockets below its temporary folder, and the system limits the length of their paths."""
+    return len(os.fsencode(temporary_folder + _SOCKET_BELOW_TEMPORARY_FOLDER)) <= _MOST_SOCKET_PATH_BYTES
+
+
+def start(cpus: int | None, temporary_folder: str, worker_settings: dict[str, str]) -> None:
+    """Start a new Ray, without a dashboard. `_temp_dir` is experimental."""
+    ray.init(
+        address="local",
+        num_cpus=cpus,
+        include_dashboard=False,
+        runtime_env={"env_vars": worker_settings | HIDE_GPUS_NOT_GRANTED},
+        _temp_dir=temporary_folder,
+    )
 
 
 def configure_ray_data(most_failed_blocks: int, wait_seconds: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import ray.data
 
 from entail_core.errors import SettingError
-from entail_core.pipelines.engine.cluster import capacity
+from entail_core.pipelines.engine.cluster import capacity, gpu_setting, is_attached
 
 CPU_SHARE = 0.5
 """Logical CPUs for each thread. Actors that held whole CPUs would leave none for reading and writing, and hang."""
@@ -21,6 +21,8 @@ class Pool:
     size: int
     gpus_each: int
     threads_each: int
+    max_size: int
+    """How far the pool may grow, as nodes join a cluster."""
 
     @classmethod
     def plan(cls, most_useful: int, workers: int | None = None) -> "Pool":
@@ -35,10 +37,12 @@ class Pool:
             size = cpus
         else:
             size = cpus // 2
-        size = min(size, most_useful)
-        if workers:
-            size = min(size, workers)
-        return cls(size, gpus_each=min(gpus, 1), threads_each=_threads(cpus // size))
+        limit = min(most_useful, workers or most_useful)
+        if gpus:
+            limit = min(limit, gpu_setting(limit))
+        size = min(size, limit)
+        max_size = limit if is_attached() else size
+        return cls(size, gpus_each=min(gpus, 1), threads_each=_threads(cpus // size), max_size=max_size)
 
     @classmethod
     def plan_training(cls, workers: int, jobs: int) -> tuple["Pool", int]:
@@ -51,15 +55,27 @@ class Pool:
             )
         jobs_at_once = max(1, cls.plan(workers * jobs).size // workers)
         threads = _threads(cpus // (workers * jobs_at_once))
-        return cls(workers, gpus_each=min(gpus, 1), threads_each=threads), jobs_at_once
+        return cls(workers, gpus_each=min(gpus, 1), threads_each=threads, max_size=workers), jobs_at_once
 
     @property
     def cpus_each(self) -> float:
+        # A pool grows for as long as its actors find room. At a share each, they would double up on the cores.
+        if self.max_size > self.size and not self.gpus_each:
+            return self.threads_each
         return self.threads_each * CPU_SHARE
 
     def actors(self, shards: int, in_flight: int) -> ray.data.ActorPoolStrategy:
-        """Ask for all the actors at once, which makes an autoscaler add nodes. Work starts when the first is up."""
-        return ray.data.ActorPoolStrategy(size=min(self.size, shards), max_tasks_in_flight_per_actor=in_flight)
+        """Ask for the planned actors at once, which makes an autoscaler add nodes. Work starts when the first is up."""
+        return ray.data.ActorPoolStrategy(
+            min_size=min(self.size, shards),
+            max_size=min(self.max_size, shards),
+            max_tasks_in_flight_per_actor=in_flight,
+        )
+
+
+def cpu_tasks() -> ray.data.TaskPoolStrategy:
+    """One task at a time for each CPU of this machine. A cluster gets no cap, because nodes may join it."""
+    return ray.data.TaskPoolStrategy(size=None if is_attached() else capacity().cpus)
 
 
 def _threads(spare_cpus: int) -> int:

@@ -5,7 +5,6 @@ import secrets
 import signal
 import site
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,7 +16,9 @@ import ray
 from entail_core.errors import EntailError, SettingError, first_line
 from entail_core.pipelines.engine import ray_internals
 from entail_core.pipelines.engine.cluster import is_attached
+from entail_core.pipelines.engine.log_file import output_to
 from entail_core.storage.location import Location
+from entail_core.storage.scratch import scratch_folder
 
 PRIVATE_SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -31,6 +32,7 @@ PRIVATE_SETTINGS = {
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
 }
 _RESEND_SECONDS = 0.01
+_SHORT_TEMPORARY_FOLDER = "/tmp"
 _TOKEN = secrets.token_hex(32)  # Ray caches the first token that a process sees.
 
 
@@ -43,7 +45,7 @@ def ray_session(log: Location | None = None, cpus: int | None = None) -> Iterato
     with ExitStack() as stack:
         stack.enter_context(_ctrl_c_never_lost())
         if log:
-            stack.enter_context(_output_to(log))
+            stack.enter_context(output_to(log))
         if not ray.is_initialized():
             stack.enter_context(_attached() if is_attached() else _embedded(cpus))
         try:
@@ -79,8 +81,10 @@ def _ctrl_c_never_lost() -> Iterator[None]:
 
 @contextmanager
 def _attached() -> Iterator[None]:
+    # Ray refuses a variable that the submitted job sets too.
+    settings = {name: value for name, value in ray_internals.HIDE_GPUS_NOT_GRANTED.items() if name not in os.environ}
     try:
-        ray.init()
+        ray.init(runtime_env={"env_vars": settings})
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise SettingError(f"cannot attach to the cluster that RAY_ADDRESS names: {first_line(error)}") from error
     try:
@@ -102,14 +106,18 @@ def _embedded(cpus: int | None) -> Iterator[None]:
     user_home = str(Path.home())
     earlier_processes = _descendants(psutil.Process())
     ray_processes: set[psutil.Process] = set()
-    with private_home() as home, _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}):
+    with (
+        private_home() as home,
+        _session_folder() as session_folder,
+        _environment({**PRIVATE_SETTINGS, "RAY_AUTH_TOKEN": _TOKEN}),
+    ):
         try:
             # Python would look for `pip install --user` packages under the private home.
             with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
                 try:
                     # Workers need the real home for the model cache and for cloud credentials.
-                    runtime_env = {"env_vars": {"HOME": user_home}}
-                    ray.init(address="local", num_cpus=cpus, include_dashboard=False, runtime_env=runtime_env)
+                    # Their temporary files go into the private one, to be deleted with it even if they are killed.
+                    ray_internals.start(cpus, session_folder, {"HOME": user_home, "TMPDIR": home})
                 finally:
                     ray_processes = _descendants(psutil.Process()) - earlier_processes
             yield
@@ -138,9 +146,20 @@ def private_home() -> Iterator[str]:
 
     Without that file, Ray contacts the cloud providers' metadata addresses to learn which cloud it is on.
     """
-    with tempfile.TemporaryDirectory(prefix="entail-ray-home-") as home:
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
-        yield home
+    with scratch_folder() as home:
+        (home / "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
+        yield str(home)
+
+
+@contextmanager
+def _session_folder() -> Iterator[str]:
+    """For Ray's sockets, its logs and the data that it spills. Ray itself never deletes such a folder."""
+    with scratch_folder(os.environ.get("RAY_TMPDIR")) as folder:
+        if ray_internals.has_room_for_sockets(str(folder)):
+            yield str(folder)
+            return
+    with scratch_folder(_SHORT_TEMPORARY_FOLDER) as folder:
+        yield str(folder)
 
 
 @contextmanager
@@ -155,23 +174,3 @@ def _environment(settings: Mapping[str, str]) -> Iterator[None]:
                 del os.environ[name]
             else:
                 os.environ[name] = value
-
-
-@contextmanager
-def _output_to(log: Location) -> Iterator[None]:
-    """Redirect the file descriptors, as much of Ray's output comes from C++ and from child processes."""
-    with ExitStack() as stack:
-        path = log.path
-        if log.uri:
-            path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), log.name)
-            stack.callback(Location.of(path).copy_to, log)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        file = stack.enter_context(open(path, "ab"))
-        for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
-            stream.flush()
-            original = os.dup(descriptor)
-            stack.callback(os.close, original)
-            stack.callback(os.dup2, original, descriptor)
-            stack.callback(stream.flush)
-            os.dup2(file.fileno(), descriptor)
-        yield

@@ -15,7 +15,7 @@ from ray.train.torch import TorchConfig, TorchTrainer
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.spec import TRAINING_LOG_FILE, FineTuneSpec
 from entail_core.errors import ModelError, first_line
-from entail_core.pipelines.engine.cluster import this_worker
+from entail_core.pipelines.engine.cluster import is_attached, this_worker
 from entail_core.pipelines.engine.resources import Pool
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
@@ -28,7 +28,7 @@ _FAILURES_ALLOWED = 10
 class _WorkerSettings:
     spec: "ray.ObjectRef[FineTuneSpec]"
     error_file: Location
-    """Where a worker leaves the message of a `ModelError`. If it raised the error, Ray Train would start it again."""
+    """Where a worker leaves the message of a `ModelError`. Workers that find it do not train again."""
     threads: int
     uses_file_rendezvous: bool
 
@@ -48,7 +48,8 @@ def fine_tune(spec: FineTuneSpec, storage: Location, pool: Pool) -> tuple[Checkp
 
 def _train(spec: FineTuneSpec, storage: Location, name: str, pool: Pool) -> str:
     """Run the fine-tuning, and return the name of its last checkpoint."""
-    one_machine = pool.size == 1 or len(ray.nodes()) == 1
+    # A cluster that has one node now may have more by the time that the workers start.
+    one_machine = pool.size == 1 or (not is_attached() and len(ray.nodes()) == 1)
     error_file = storage / f"{name}.fault"
     error_file.delete_file()
     settings = _WorkerSettings(
@@ -86,20 +87,35 @@ def _train(spec: FineTuneSpec, storage: Location, name: str, pool: Pool) -> str:
     return Path(result.checkpoint.path).name
 
 
+class _OneMachineBackend(Backend):
+    share_cuda_visible_devices = True
+    """As Ray's own torch backend has it. NCCL needs to see the other workers' GPUs to reach them directly."""
+
+
 class _WithoutTcpStore(TorchConfig):
     """torch's usual rendezvous listens on every network interface. Workers on one machine meet in a file instead."""
 
     @property
     def backend_cls(self) -> type[Backend]:
-        return Backend
+        return _OneMachineBackend
 
 
 def _worker_loop(config: dict[str, Any]) -> None:
+    import torch
+
     settings: _WorkerSettings = config["settings"]
+    if settings.error_file.exists():
+        return
     try:
         _train_on_worker(settings)
-    except ModelError as error:
-        settings.error_file.write(str(error).encode(errors="replace"))
+    except (ModelError, torch.OutOfMemoryError) as error:
+        message = str(error)
+        if isinstance(error, torch.OutOfMemoryError):
+            message = f"the GPU has too little memory to fine-tune this model: {first_line(error)}"
+        settings.error_file.write(message.encode(errors="replace"))
+        # The others wait for this worker's gradient. Only an exception makes Ray Train stop them.
+        if ray.train.get_context().get_world_size() > 1:
+            raise
 
 
 def _train_on_worker(settings: _WorkerSettings) -> None:
@@ -107,12 +123,13 @@ def _train_on_worker(settings: _WorkerSettings) -> None:
     from ray.train.torch import get_device
 
     from entail_core.encoder.finetune import Trainer
+    from entail_core.encoder.hardware import best_device
 
     torch.set_num_threads(settings.threads)
     context = ray.train.get_context()
-    device = get_device()
-    if not torch.cuda.is_available():
-        device = torch.device("cpu")
+    device = best_device()
+    if device.type == "cuda":
+        device = get_device()  # The one that Ray granted, as the workers of a node see each other's GPUs.
     if settings.uses_file_rendezvous:
         _rendezvous_in_a_file("nccl" if device.type == "cuda" else "gloo")
     trainer = Trainer(ray.get(settings.spec), device)

@@ -22,13 +22,14 @@ from entail_core.methods.training import training_for
 from entail_core.pipelines.engine.executor import ShardExecutor
 from entail_core.pipelines.engine.job import Batch, Job
 from entail_core.pipelines.engine.resources import Pool
+from entail_core.pipelines.engine.tasks import result_of
 from entail_core.pipelines.steps.finetuning import fine_tune
+from entail_core.pipelines.steps.gpu_training import TrainingWithGpu
 from entail_core.signals.base import CaseFeatures, Step, chain, compute, merged
 from entail_core.storage.crash_guard import CrashGuard
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
 
-_POLL_SECONDS = 1
 SHARD_PAIRS = 1_000
 """Smaller than a scoring job's, as parsers and whole-paragraph encoders are slow."""
 
@@ -149,16 +150,8 @@ class Fitter:
     def fit(self, methods: Sequence[Method], fold: Fold, storage: Location) -> tuple[list[Model], list[dict[str, Any]]]:
         """The models, whose encoders lie under `storage`, and the log of each fine-tuning."""
         encoders, logs = self._fine_tune_encoders(methods, fold, storage)
-        gpus = 0
-        torch_threads = None
-        if any(method.encoder for method in methods):
-            gpus = self.pool.gpus_each
-            torch_threads = self.pool.threads_each
-        task = _fit.options(num_cpus=self.pool.cpus_each, num_gpus=gpus)
-        result = _result_of(task.remote(methods, self._pickled_features, fold, encoders, torch_threads))
-        if isinstance(result, EntailError):
-            raise result
-        return result, logs
+        task = _fit.options(num_cpus=self.pool.cpus_each)
+        return result_of(task.remote(methods, self._pickled_features, fold, encoders, self.pool)), logs
 
     def _fine_tune_encoders(
         self, methods: Sequence[Method], fold: Fold, storage: Location
@@ -168,7 +161,7 @@ class Fitter:
         distinct_recipes = dict.fromkeys(recipe for method in methods for recipe in method.recipes())
         for recipe in distinct_recipes:
             task = _make_spec.options(num_cpus=self.pool.cpus_each)
-            spec = _result_of(task.remote(recipe, self._pickled_features, fold))
+            spec = result_of(task.remote(recipe, self._pickled_features, fold))
             if spec.training.lists:
                 encoders[recipe], log = fine_tune(spec, storage, self.pool)
                 logs.append({**recipe.description, "pairs": len(spec.training.examples), **log})
@@ -188,23 +181,17 @@ def _fit(
     pickled_features: bytes,
     fold: Fold,
     encoders: dict[Recipe, Checkpoint],
-    torch_threads: int | None,
+    pool: Pool,
 ) -> list[Model] | EntailError:
-    """An `EntailError` is returned, not raised, so that Ray does not wrap its message in a traceback."""
-    if torch_threads is not None:
+    """Holds no GPU, because most of a fit is work for a CPU."""
+    training = training_for(pickle.loads(pickled_features), fold, encoders)
+    if pool.gpus_each:
+        training = TrainingWithGpu(training.core, training.development, encoders, pool=pool)
+    elif any(method.encoder for method in methods):
         import torch
 
-        torch.set_num_threads(torch_threads)
-    training = training_for(pickle.loads(pickled_features), fold, encoders)
+        torch.set_num_threads(pool.threads_each)
     try:
         return [method.fit(training) for method in methods]
     except EntailError as error:
         return error
-
-
-def _result_of(task: Any) -> Any:
-    """A thread that is in `ray.get` when Ctrl-C shuts Ray down spins for ever, and the process cannot exit."""
-    while ray.is_initialized():
-        if ray.wait([task], timeout=_POLL_SECONDS)[0]:
-            return ray.get(task)
-    raise EntailError("Ray was shut down before the fit ended")
