@@ -1,4 +1,4 @@
-# A CPU head and GPU workers that scale from none, on AWS. See docs/clusters.md for the token and the tunnel.
+# A CPU head and GPU workers that scale from none, on AWS. docs/clusters.md explains the words in capitals.
 #   ray up cluster/launcher.yaml
 cluster_name: entail
 max_workers: 8
@@ -23,6 +23,9 @@ available_node_types:
     resources: {CPU: 0}
     node_config:
       InstanceType: m6i.xlarge
+      ImageId: AMI_ID
+      # The role that Ray would make may not give the workers theirs.
+      IamInstanceProfile: {Name: HEAD_PROFILE}
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 200, Encrypted: true}
@@ -33,6 +36,10 @@ available_node_types:
     resources: {CPU: 16, GPU: 1}
     node_config:
       InstanceType: g6.4xlarge
+      # The NVIDIA driver of Ray's default AMI is too old for torch's CUDA 13.
+      ImageId: AMI_ID
+      # Ray gives workers no role, and they read and write the bucket themselves.
+      IamInstanceProfile: {Name: WORKER_PROFILE}
       InstanceMarketOptions: {MarketType: spot}
       BlockDeviceMappings: *disk
 
@@ -41,8 +48,7 @@ file_mounts:
 
 # The image has everything.
 setup_commands: []
-head_setup_commands:
-  - pip install --user boto3
+head_setup_commands: []
 head_start_ray_commands:
   - ray stop
   - >-

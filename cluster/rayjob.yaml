@@ -24,6 +24,7 @@ spec:
       enableIngress: false
       rayStartParams:
         num-cpus: "0"
+        num-gpus: "0"
       template:
         spec:
           containers:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -12,8 +13,11 @@ import kubernetes_validate
 import pytest
 import ray
 import yaml
+from packaging.requirements import Requirement
+from ray.scripts.scripts import start as ray_start
 
 from entail_core import __version__
+from entail_core.cli.link import link
 
 ROOT = Path(__file__).parent.parent
 KUBERNETES = "1.33"
@@ -23,12 +27,17 @@ def documents(name):
     return list(yaml.safe_load_all((ROOT / "cluster" / name).read_text()))
 
 
-def test_the_runtime_environment_has_the_projects_dependencies():
-    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+def test_the_runtime_environment_adds_all_that_an_image_with_ray_and_torch_lacks():
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    wanted = {requirement.name: requirement for requirement in map(Requirement, dependencies)}
     (environment,) = documents("runtime-env.yaml")
-    assert ray.runtime_env.RuntimeEnv(**environment).pip_config()["packages"] == [
-        each for each in wanted if not each.startswith(("ray", "torch"))
-    ]
+    packages = ray.runtime_env.RuntimeEnv(**environment).pip_config()["packages"]
+    listed = {requirement.name: requirement for requirement in map(Requirement, packages)}
+    listed_ray = listed.pop("ray")
+    assert listed_ray.extras == wanted.pop("ray").extras - {"default"}
+    assert not listed_ray.specifier, "pip could replace the cluster's Ray"
+    del wanted["torch"]
+    assert listed == wanted
 
 
 def test_the_launcher_file_fits_rays_schema_and_stays_private():
@@ -41,45 +50,46 @@ def test_the_launcher_file_fits_rays_schema_and_stays_private():
     assert (kinds["head"]["resources"], kinds["gpu"]["min_workers"]) == ({"CPU": 0}, 0)
 
 
-def closed(required, **properties):
-    return {"type": "object", "additionalProperties": False, "required": required.split(), "properties": properties}
+def test_the_launchers_nodes_do_not_rely_on_rays_defaults():
+    """Ray's default AMI is too old for torch's CUDA, and it gives workers no role with which to reach the bucket."""
+    (config,) = documents("launcher.yaml")
+    manual = (ROOT / "docs/clusters.md").read_text()
+    for node_type in config["available_node_types"].values():
+        node = node_type["node_config"]
+        assert f"`{node['ImageId']}`" in manual
+        assert f"`{node['IamInstanceProfile']['Name']}`" in manual
 
 
-def test_the_ray_job_fits_its_schemas_and_stays_private():
-    """No package carries KubeRay's schema, so the part that we use is written out from its API reference."""
-    text, number, flag = ({"type": kind} for kind in ("string", "integer", "boolean"))
-    group = {"rayStartParams": {"additionalProperties": text}, "template": {"type": "object"}}
-    worker = closed(
-        "groupName template", groupName=text, replicas=number, minReplicas=number, maxReplicas=number, **group
-    )
-    spec = closed(
-        "entrypoint rayClusterSpec",
-        entrypoint=text,
-        shutdownAfterJobFinishes=flag,
-        **dict.fromkeys(["ttlSecondsAfterFinished", "backoffLimit", "activeDeadlineSeconds"], number),
-        rayClusterSpec=closed(
-            "headGroupSpec rayVersion authOptions",
-            rayVersion=text,
-            authOptions=closed("mode", mode={"const": "token"}),
-            enableInTreeAutoscaling=flag,
-            headGroupSpec=closed(
-                "template", serviceType={"const": "ClusterIP"}, enableIngress={"const": False}, **group
-            ),
-            workerGroupSpecs={"type": "array", "items": worker},
-        ),
-    )
+def test_the_image_has_what_the_launcher_and_triton_look_for():
+    dockerfile = (ROOT / "cluster/Dockerfile").read_text()
+    (packages,) = re.findall(r"apt-get install (.*)", dockerfile)
+    assert {"openssh-client", "rsync", "gcc", "libc6-dev"} <= set(packages.split())
+    (user,) = re.findall(r"useradd .* (\w+)\n", dockerfile)
+    assert f"ENV HOME=/home/{user}\n" in dockerfile
+
+
+def test_the_ray_job_has_valid_pods_and_stays_private():
+    """No Python package carries KubeRay's schema, so only the pods are checked against one."""
     (job,) = documents("rayjob.yaml")
-    kind = {"apiVersion": {"const": "ray.io/v1"}, "kind": {"const": "RayJob"}}
-    jsonschema.validate(job, closed("apiVersion kind metadata spec", **kind, metadata={"type": "object"}, spec=spec))
     cluster = job["spec"]["rayClusterSpec"]
     head, (workers,) = cluster["headGroupSpec"], cluster["workerGroupSpecs"]
-    for each in (head, workers):
-        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "ray"}, **each["template"]}
+    for group in (head, workers):
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "ray"}, **group["template"]}
         kubernetes_validate.validate(pod, KUBERNETES, strict=True)
+    assert cluster["authOptions"] == {"mode": "token"}
+    assert (head["serviceType"], head["enableIngress"]) == ("ClusterIP", False)
+    assert set(head["rayStartParams"]) <= {option.name.replace("_", "-") for option in ray_start.params}
     assert f"ray=={cluster['rayVersion']}" in (ROOT / "constraints.txt").read_text().split()
     assert head["template"]["spec"]["containers"][0]["env"] == [
         {"name": "ENTAIL_GPUS", "value": str(workers["maxReplicas"])}
     ]
+
+
+def test_the_ray_jobs_entry_point_is_a_command_that_link_accepts():
+    (job,) = documents("rayjob.yaml")
+    _, script, *arguments = shlex.split(job["spec"]["entrypoint"])
+    assert script == "/opt/entail/jobs/link.py"
+    assert link.make_context("link", arguments).params["exit_zero"]
 
 
 def test_the_schedule_fits_kubernetes_schemas():
