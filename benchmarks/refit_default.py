@@ -10,7 +10,7 @@ from benchmarks.pinpoints import data_argument, mine_training_years
 from entail_core import Model, read_cases, train
 from entail_core.encoder.checkpoint import SHIPPED, Checkpoint
 from entail_core.encoder.delta import write_delta
-from entail_core.encoder.inference import load
+from entail_core.encoder.loading import load
 from entail_core.encoder.model_files import DELTA_FILE
 from entail_core.evaluation.folds import all_for_training
 from entail_core.methods.cascade import Cascade

@@ -47,6 +47,16 @@ tuning = together(
     click.option("--batch-size", type=_COUNT, help="Pairs a step, over all workers. Default: 40, or 32."),
     click.option("--negatives", type=_COUNT, help="Negative pairs for each case or positive pair. Default: 4, or 10."),
     click.option("--max-pairs", type=_COUNT, help="Most pairs sampled for one encoder or SVM."),
+    click.option(
+        "--lora-rank",
+        type=click.IntRange(min=0),
+        help="Train adapters of this rank, or with 0 all weights. Default: 16 for large models, else 0.",
+    ),
+    click.option(
+        "--gradient-checkpointing/--no-gradient-checkpointing",
+        default=None,
+        help="Use less memory and more time. Default: on for large models.",
+    ),
     click.option("--workers", type=_COUNT, default=1, help="Data-parallel workers for each encoder. Default: 1."),
 )
 

@@ -9,6 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from entail_core.encoder import fused_attention
+from entail_core.encoder.fused_attention import Spans
+
 _CPU_SLOT_STEP = 16
 """On a CPU, sequences are padded to a multiple of this so that there are few shapes. oneDNN compiles a kernel for each
 shape that it meets, which can cost more than the product itself."""
@@ -60,25 +63,17 @@ class Layout:
         The axes of `projected` are (token, query/key/value, head, feature), and the result's are (token, head,
         feature). With `first_only`, the result has only the first token of each sequence.
         """
-        if projected.is_cuda and projected.dtype == torch.bfloat16:
+        if fused_attention.applies(projected.device, projected.dtype):
             return self._attend_in_one_kernel(projected, first_only)
         return self._attend_by_sequence(projected, first_only)
 
     def _attend_in_one_kernel(self, projected: Tensor, first_only: bool) -> Tensor:
-        from torch.nn.attention.varlen import varlen_attn
-
         query, key, value = projected.unbind(1)
-        longest_key = max(self.slots)
-        if first_only:
-            query = query[self.offsets[:-1]]
-            query_offsets = torch.arange(len(self.offsets), dtype=torch.int32, device=self.device)
-            longest_query = 1
-        else:
-            query_offsets = self.offsets
-            longest_query = longest_key
-        attended = varlen_attn(query, key, value, query_offsets, self.offsets, longest_query, longest_key)
-        assert isinstance(attended, Tensor)
-        return attended
+        keys = Spans(self.offsets, max(self.slots))
+        if not first_only:
+            return fused_attention.attend(query, key, value, keys, keys)
+        first_tokens = Spans(torch.arange(len(self.offsets), dtype=torch.int32, device=self.device), 1)
+        return fused_attention.attend(query[self.offsets[:-1]], key, value, first_tokens, keys)
 
     def _attend_by_sequence(self, projected: Tensor, first_only: bool) -> Tensor:
         """On a CPU, plain products take half the time of torch's fused kernel, and far less in the backward pass."""

@@ -15,7 +15,8 @@ from torch import distributed
 from torch.nn import functional
 
 from entail_core.encoder.hardware import TokenBudget, best_dtype
-from entail_core.encoder.inference import load, log_odds
+from entail_core.encoder.inference import log_odds
+from entail_core.encoder.loading import load
 from entail_core.encoder.spec import TRAINING_LOG_FILE, FineTuneSpec, Sample
 from entail_core.encoder.tokens import Tokens
 from entail_core.errors import ModelError
@@ -29,6 +30,8 @@ _MAX_GRADIENT_NORM = 1.0
 
 _CHECKPOINT_STEPS = {"cpu": 100, "cuda": 1_000}
 _STATE_FILE = "state.safetensors"
+_LONGEST_DOT = 1 << 30
+"""CUDA's dot product takes fewer than 2^31 elements."""
 
 
 @dataclass
@@ -59,15 +62,23 @@ class Trainer:
     """Runs one fine-tuning.
 
     A step's batch and dropout depend only on the seed and the step, so a resumed run ends as an unbroken one does.
+    On a GPU that holds only up to rounding, because the backward pass of attention sums in no fixed order.
     """
 
     def __init__(self, spec: FineTuneSpec, device: torch.device) -> None:
         self.spec = spec
         self.log = TrainingLog()
         torch.manual_seed(spec.tuning.seed)  # A new head must start the same on every worker.
-        self.tokenizer, self.network = load(spec.checkpoint, "classifier", device)
-        self.positive_output = spec.checkpoint.positive_output
         self.dtype = best_dtype(device)
+        self.lora_rank = spec.lora_rank
+        # Weights that are trained need fp32 to register small steps. Frozen ones do not.
+        frozen_dtype = self.dtype if self.lora_rank else None
+        self.tokenizer, self.network = load(
+            spec.checkpoint, "classifier", device, frozen_dtype, training=True, lora_rank=self.lora_rank
+        )
+        if spec.checkpoints_gradients:
+            self.network.checkpoint_gradients()
+        self.positive_output = spec.checkpoint.positive_output
         self.budget = TokenBudget(device, training=True)
         self.rank, self.world_size = _rank_and_world_size()
 
@@ -78,12 +89,14 @@ class Trainer:
         self.steps_per_epoch = math.ceil(list_count / self.lists_per_step)
         self.total_steps = self.steps_per_epoch * spec.tuning.epochs
 
-        self.network.word_vectors.requires_grad_(not spec.listwise)
+        if spec.listwise:
+            self.network.word_vectors.requires_grad_(False)
         parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
         if not spec.checkpoint.has_head:
             self._start_at_the_base_rate(parameters)
         self.gradient = _share_one_gradient_buffer(parameters, device)
         self.optimizer = _make_optimizer(parameters)
+        self._saved_parameters = parameters if self.lora_rank else list(self.network.parameters())
 
     @property
     def is_done(self) -> bool:
@@ -127,13 +140,15 @@ class Trainer:
         for index, moments in self.optimizer.state_dict()["state"].items():
             for name, value in moments.items():
                 state[f"{index}/{name}"] = value
-        state["weights"] = torch.nn.utils.parameters_to_vector(self.network.parameters())
+        state["weights"] = torch.nn.utils.parameters_to_vector(self._saved_parameters)
         save_file({name: tensor.detach().cpu() for name, tensor in state.items()}, file)
 
     def _load_state(self, file: Path) -> None:
         state = load_file(file)
         weights = state.pop("weights").to(self.network.device)
-        torch.nn.utils.vector_to_parameters(weights, self.network.parameters())
+        if len(weights) != sum(parameter.numel() for parameter in self._saved_parameters):
+            raise ModelError("the interrupted fine-tuning trained other weights than this one: use --overwrite")
+        torch.nn.utils.vector_to_parameters(weights, self._saved_parameters)
         moments: dict[int, dict[str, Any]] = {}
         for key, value in state.items():
             index, name = key.split("/")
@@ -176,7 +191,7 @@ class Trainer:
             loss.backward()
 
     def _clip_gradient(self) -> None:
-        norm = float(self.gradient.dot(self.gradient).sqrt())
+        norm = float(torch.stack([part.dot(part) for part in self.gradient.split(_LONGEST_DOT)]).sum().sqrt())
         if not math.isfinite(norm):
             raise ModelError(f"fine-tuning {self.spec.checkpoint.name} diverged: try a lower --learning-rate")
         self.gradient.div_(max(norm / _MAX_GRADIENT_NORM, 1.0))

@@ -1,9 +1,11 @@
 """The device, precision and batch size that suit this machine."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -12,6 +14,9 @@ from entail_core.errors import ModelError, first_line
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_LOG = logging.getLogger(__name__)
+_DEVICE_FILES = Path("/dev")
 
 _FIRST_CAPABILITY_WITH_BF16 = 8
 """The major compute capability of Ampere GPUs."""
@@ -27,7 +32,44 @@ _MIN_TOKENS = 256
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The GPU if this process may use one and torch can. A GPU never becomes a CPU in silence.
+
+    Ray and other schedulers name the GPUs that they grant in CUDA_VISIBLE_DEVICES. Without it, any will do.
+    """
+    granted = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if granted in ("", "-1") or os.environ.get("ENTAIL_GPUS", "").strip() == "0":
+        return torch.device("cpu")
+    fault = _gpu_fault()
+    if fault is None:
+        return torch.device("cuda")
+    has_card = torch.cuda.is_available() or any(_DEVICE_FILES.glob("nvidia[0-9]*"))
+    if granted and has_card:
+        raise ModelError(
+            f"torch cannot use the GPU that it was given: {fault}. "
+            "Install a build of torch that suits the card and its driver, or set ENTAIL_GPUS=0 to use the CPUs"
+        )
+    if granted:
+        warn_once("This process was given a GPU, but its machine has none. The encoder runs on the CPU.")
+    elif has_card:
+        warn_once(f"torch cannot use this machine's GPU: {fault}. The encoder runs on the CPU.")
+    return torch.device("cpu")
+
+
+def _gpu_fault() -> str | None:
+    """Why torch cannot compute on a GPU, or None if it can."""
+    if not torch.backends.cuda.is_built():
+        return f"torch {torch.__version__} is a build without CUDA"
+    try:
+        # `is_available` hides why a driver fails, and is true for a card that is too old for this build's kernels.
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return f"{first_line(error).rstrip('.')} (torch {torch.__version__}, CUDA {torch.version.cuda})"
+    return None
+
+
+@cache
+def warn_once(message: str) -> None:
+    _LOG.warning(message)
 
 
 def best_dtype(device: torch.device) -> torch.dtype:

@@ -10,13 +10,12 @@ import torch
 from numpy.typing import NDArray
 
 from entail_core.encoder.calibration import CALIBRATION_PAIRS
-from entail_core.encoder.delta import add_delta
 from entail_core.encoder.hardware import TokenBudget, best_device, best_dtype, has_fast_int8
+from entail_core.encoder.loading import load
 from entail_core.encoder.model_files import ModelFiles
-from entail_core.encoder.network import Head, Network
-from entail_core.encoder.packed import PackedBert
-from entail_core.encoder.tokens import PairTokenizer, Tokens
-from entail_core.errors import EntailError, ModelError, first_line
+from entail_core.encoder.network import Head
+from entail_core.encoder.tokens import Tokens
+from entail_core.errors import ModelError
 
 _PAIRS_AT_A_TIME = 1_024
 _CALIBRATION_TOKENS = 512
@@ -24,26 +23,6 @@ _CALIBRATION_TOKENS = 512
 _Pair = tuple[str, str]
 _Pieces = list[list[Tokens]]
 """A pair as the network's inputs: for each piece of the fragment, an input for each window of the paragraph."""
-
-
-def load(checkpoint: ModelFiles, head: Head, device: torch.device) -> tuple[PairTokenizer, Network]:
-    """Load the model in fp32 on `device`, with the fastest implementation that can run it there."""
-    # Packed attention on a GPU needs bf16.
-    can_pack = PackedBert.supports(checkpoint) and (device.type == "cpu" or best_dtype(device) == torch.bfloat16)
-    try:
-        if can_pack:
-            network: Network = PackedBert(checkpoint, head)
-        else:
-            from entail_core.encoder.padded import PaddedTransformer
-
-            network = PaddedTransformer(checkpoint, head)
-        if checkpoint.delta_file:
-            add_delta(network.stored_weights(), checkpoint.delta_file)
-        return PairTokenizer(checkpoint), network.to(device)
-    except EntailError:
-        raise
-    except Exception as error:  # tokenizers and safetensors raise bare exceptions for damaged files.
-        raise ModelError(f"cannot load {checkpoint.name}: {first_line(error)}") from error
 
 
 def log_odds(logits: torch.Tensor, positive: int) -> torch.Tensor:
@@ -59,8 +38,8 @@ class _InferenceModel:
         device = best_device()
         self.name = checkpoint.name
         self.budget = TokenBudget(device)
-        self.tokenizer, self.network = load(checkpoint, head, device)
-        self.network.eval().lower_precision(dtype or best_dtype(device))
+        self.tokenizer, self.network = load(checkpoint, head, device, dtype or best_dtype(device))
+        self.network.eval()
 
     def _run(self, inputs: Sequence[Tokens]) -> torch.Tensor:
         rows = self.budget.run_within_memory(lambda token_budget: self.network.infer(inputs, token_budget))

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from entail_core.encoder.weight_files import local_weight_files
 from entail_core.errors import ModelError, first_line
 
 DELTA_FILE = "delta.safetensors"
 _POSITIVE_LABELS = {"entailment", "entails", "entailed", "relevant", "supports", "positive", "true", "yes"}
 _DEFAULT_POSITIONS = 512
 """BERT's length, for a model whose config gives none."""
+_MAX_PROMPT_TOKENS = 8_192
+"""Causal rerankers are published for inputs of this length, though their base models have more positions."""
+_BYTES_PER_WEIGHT = {"bfloat16": 2, "float16": 2, "float32": 4}
 
 
 @dataclass(frozen=True)
@@ -28,13 +32,17 @@ class ModelFiles:
         file = self.folder / DELTA_FILE
         return file if file.exists() else None
 
+    def read_file(self, name: str) -> bytes | None:
+        path = self.folder / name
+        return path.read_bytes() if path.exists() else None
+
     def read_json(self, name: str) -> dict[str, Any]:
         """One of the model's JSON files; empty where it has none of that name."""
-        path = self.folder / name
+        content = self.read_file(name)
         try:
-            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+            return {} if content is None else dict(json.loads(content))
         except (TypeError, ValueError) as error:
-            raise ModelError(f"{path} is damaged: {first_line(error)}") from error
+            raise ModelError(f"{name} of {self.name} is damaged: {first_line(error)}") from error
 
     @property
     def config(self) -> dict[str, Any]:
@@ -47,15 +55,32 @@ class ModelFiles:
     @property
     def is_true_false(self) -> bool:
         """Whether it is a T5 that is asked for the word "true" or "false", as monoT5 is."""
-        return self._has_architecture("T5ForConditionalGeneration")
+        return self._has_architecture("T5ForConditionalGeneration", "T5WithLMHeadModel")
 
-    def _has_architecture(self, suffix: str) -> bool:
+    @property
+    def is_causal(self) -> bool:
+        """Whether it is a causal language model, which is asked for "yes" or "no" as Qwen3-Reranker is."""
+        return self._has_architecture("ForCausalLM")
+
+    @property
+    def answers_in_words(self) -> bool:
+        return self.is_true_false or self.is_causal
+
+    def _has_architecture(self, *suffixes: str) -> bool:
         architectures = self.config.get("architectures") or ()
-        return any(name.endswith(suffix) for name in architectures)
+        return any(name.endswith(suffixes) for name in architectures)
 
     @property
     def has_head(self) -> bool:
-        return self.is_classifier or self.is_true_false
+        return self.is_classifier or self.answers_in_words
+
+    @property
+    def approximate_weight_count(self) -> int:
+        config = self.config
+        folder = self.folder
+        stored_as = config.get("dtype") or config.get("torch_dtype") or "float32"
+        size = sum((folder / name).stat().st_size for name in local_weight_files(folder))
+        return size // _BYTES_PER_WEIGHT.get(stored_as, 1)
 
     @property
     def labels(self) -> list[str]:
@@ -90,6 +115,8 @@ class ModelFiles:
         # RoBERTa's family spends its first two positions on padding.
         reserved = 2 if re.search("roberta|camembert|mpnet", config.get("model_type", "")) else 0
         positions = config.get("max_position_embeddings", _DEFAULT_POSITIONS + reserved) - reserved
+        if self.is_causal:
+            positions = min(positions, _MAX_PROMPT_TOKENS)
         tokenizer_limit = self.read_json("tokenizer_config.json").get("model_max_length", positions)
         return int(min(positions, tokenizer_limit))
 

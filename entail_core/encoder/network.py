@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import torch
 
+from entail_core.encoder.fused_attention import AttentionShape
 from entail_core.encoder.hardware import across_cores
 from entail_core.encoder.tokens import Tokens
 
@@ -35,8 +37,33 @@ class Network(torch.nn.Module, ABC):
     def stored_weights(self) -> dict[str, torch.Tensor]:
         """The live tensors, under transformers' names."""
 
+    @property
+    @abstractmethod
+    def blocks(self) -> Sequence[torch.nn.Module]:
+        """The transformer's repeated layers."""
+
+    @property
+    def attention_shape(self) -> AttentionShape | None:
+        """What it asks of the fused attention kernel on a GPU, or None if it does not use that."""
+        return None
+
     def lower_precision(self, dtype: torch.dtype) -> None:
-        self.to(dtype)
+        """Buffers keep their precision. In bf16, rotary frequencies would be off by half a radian at 512 tokens."""
+        for parameter in self.parameters():
+            parameter.data = parameter.data.to(dtype)
+
+    def add_lora(self, rank: int) -> None:
+        raise NotImplementedError(f"{type(self).__name__} takes no adapters")
+
+    def checkpoint_gradients(self) -> None:
+        """Keep only each block's input for the backward pass, which then computes the block again.
+
+        transformers' own switch works only in training mode, which listwise training leaves off to have no dropout.
+        """
+        from torch.utils.checkpoint import checkpoint
+
+        for block in self.blocks:
+            block.forward = partial(checkpoint, block.forward, use_reentrant=False)
 
     def tune_for_inference(self, calibration: Sequence[Tokens]) -> None:
         """Swap in faster layers, which cannot be trained or saved. With `calibration` inputs, some may use int8."""

@@ -15,11 +15,12 @@ from torch import Tensor, nn
 
 from entail_core.encoder.attention import Layout, slot_size
 from entail_core.encoder.dropout import Dropout
-from entail_core.encoder.hardware import best_dtype, has_onednn
+from entail_core.encoder.fused_attention import AttentionShape
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head, Network
-from entail_core.encoder.projections import Int8Projection, OneDnnProjection, Projection
+from entail_core.encoder.projections import Int8Projection, OneDnnProjection, Projection, can_use_onednn
 from entail_core.encoder.tokens import Tokens
+from entail_core.encoder.weight_files import single_weight_file
 from entail_core.errors import ModelError
 
 _STORED_NAMES = {
@@ -54,7 +55,7 @@ class PackedBert(Network):
             and config.get("hidden_act", "gelu") == "gelu"
             and config.get("position_embedding_type", "absolute") == "absolute"
             and not config.get("is_decoder")
-            and (checkpoint.folder / "model.safetensors").exists()
+            and single_weight_file(checkpoint.folder) is not None
         )
 
     def __init__(self, checkpoint: ModelFiles, head: Head) -> None:
@@ -111,11 +112,11 @@ class PackedBert(Network):
             part.to(torch.float64 if name in _HEAD_LAYERS else dtype)
 
     def tune_for_inference(self, calibration: Sequence[Tokens]) -> None:
-        if self.device.type != "cpu" or not has_onednn():
+        dtype = next(self.parameters()).dtype
+        if not can_use_onednn(self.device, dtype):
             return
-        if next(self.parameters()).dtype not in (torch.float32, best_dtype(self.device)):
-            return  # oneDNN refuses a precision that the CPU only emulates.
-        int8_inputs = self._inputs_of_int8_projections(calibration) if calibration else {}
+        uses_int8 = calibration and can_use_onednn(self.device, dtype, int8=True)
+        int8_inputs = self._inputs_of_int8_projections(calibration) if uses_int8 else {}
         for layer in self.layers:
             for name, module in list(layer.named_children()):
                 if module in int8_inputs:
@@ -144,6 +145,15 @@ class PackedBert(Network):
     def word_vectors(self) -> nn.Module:
         return self.words
 
+    @property
+    def blocks(self) -> Sequence[nn.Module]:
+        return self.layers
+
+    @property
+    def attention_shape(self) -> AttentionShape:
+        heads = self.config["num_attention_heads"]
+        return AttentionShape(heads, heads, self.config["hidden_size"] // heads)
+
     def stored_weights(self) -> dict[str, Tensor]:
         weights: dict[str, Tensor] = {}
         for name, tensor in self.state_dict().items():
@@ -164,7 +174,7 @@ class PackedBert(Network):
         # Older files say gamma and beta, and files without a head lack the "bert." prefix.
         stored = {
             name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
-            for name, tensor in load_file(checkpoint.folder / "model.safetensors").items()
+            for name, tensor in _read_weights(checkpoint.folder).items()
         }
         weights = {}
         for name, blank in self.state_dict().items():
@@ -202,6 +212,14 @@ class _Layer(nn.Module):
             states = states[layout.offsets[:-1]]
         states = self.attention_norm(states + self.dropout(self.attention_output(attended)))
         return self.output_norm(states + self.dropout(self.output(self.intermediate(states))))
+
+
+def _read_weights(folder: Path) -> dict[str, Tensor]:
+    file = single_weight_file(folder)
+    assert file, "`supports` has seen it"
+    if file.suffix == ".safetensors":
+        return load_file(file)
+    return torch.load(file, map_location="cpu", weights_only=True)
 
 
 def _initialised(parameter: Tensor) -> Tensor:

@@ -1,8 +1,16 @@
-"""A BERT layer's matrix products: the plain one, and two that are quicker for inference on a CPU."""
+"""A layer's matrix products: the plain one, and two that are quicker for inference on a CPU.
+
+The quicker ones call operators that are private to torch, so each is tried against the plain one before it is used.
+"""
+
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from entail_core.encoder.hardware import best_dtype, has_onednn, warn_once
+from entail_core.errors import first_line
 
 _HEADROOM = 1.25
 """The int8 range is this many times the widest that calibration showed, for texts that go beyond it."""
@@ -14,6 +22,9 @@ _SMALLEST_WEIGHT_STEP = 1e-12
 """This and the smallest radius keep constant inputs and all-zero weights from dividing by zero."""
 _EXPECTED_TOKENS = 1_024
 """The size of batch for which oneDNN lays the weights out."""
+_TRIAL_WIDTH = 64
+_TRIAL_TOLERANCE = 0.1
+"""Of the result's norm. Rounding to int8 gives about a fifth of this."""
 
 
 class Projection(nn.Linear):
@@ -29,10 +40,10 @@ class Projection(nn.Linear):
 class OneDnnProjection(nn.Module):
     """Its weights are laid out for the kernel once. In fp32 it is also twice as fast as torch's own on AMD CPUs."""
 
-    def __init__(self, plain: Projection) -> None:
+    def __init__(self, plain: nn.Linear) -> None:
         super().__init__()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(plain.weight.detach(), _EXPECTED_TOKENS)
-        self._bias = plain.bias.detach()
+        self._bias = None if plain.bias is None else plain.bias.detach()
         self._activation = _fused_activation(plain)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -79,6 +90,37 @@ class Int8Projection(nn.Module):
         return torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *output, *self._activation)
 
 
+def can_use_onednn(device: torch.device, dtype: torch.dtype, int8: bool = False) -> bool:
+    if device.type != "cpu" or not has_onednn():
+        return False
+    if dtype not in (torch.float32, best_dtype(device)):
+        return False  # oneDNN refuses a precision that the CPU only emulates.
+    fault = _trial_fault(dtype, int8)
+    if fault:
+        kernels = "int8 kernels" if int8 else "oneDNN kernels"
+        warn_once(f"The {kernels} of torch {torch.__version__} failed a check ({fault}). Slower ones are used.")
+    return fault is None
+
+
+@cache
+@torch.no_grad()
+def _trial_fault(dtype: torch.dtype, int8: bool) -> str | None:
+    generator = torch.Generator().manual_seed(0)
+    states, weight = torch.randn(2, _TRIAL_WIDTH, _TRIAL_WIDTH, generator=generator).to(dtype)
+    for gelu in (False, True):
+        plain = Projection(_TRIAL_WIDTH, _TRIAL_WIDTH, gelu)
+        plain.load_state_dict({"weight": weight / _TRIAL_WIDTH**0.5, "bias": weight[0]}, assign=True)
+        expected = plain(states).float()
+        try:
+            quick = Int8Projection(plain, states) if int8 else OneDnnProjection(plain)
+            distance = torch.dist(quick(states).float(), expected)
+        except (AttributeError, RuntimeError, TypeError) as error:
+            return first_line(error)
+        if not distance < _TRIAL_TOLERANCE * expected.norm():
+            return "their results differ from the plain ones"
+    return None
+
+
 def _input_middle_and_step(calibration: Tensor) -> tuple[Tensor, Tensor]:
     """For each input feature, the middle of its range and the step between its int8 levels."""
     lowest, highest = calibration.aminmax(dim=0)
@@ -88,8 +130,8 @@ def _input_middle_and_step(calibration: Tensor) -> tuple[Tensor, Tensor]:
     return middle, (radius * radius.max()).sqrt() * _HEADROOM / _MAX_LEVEL
 
 
-def _fused_activation(plain: Projection) -> tuple[str, list[float], str]:
+def _fused_activation(plain: nn.Linear) -> tuple[str, list[float], str]:
     """The activation that oneDNN applies to the product while it is still in registers."""
-    if plain.gelu:
+    if isinstance(plain, Projection) and plain.gelu:
         return ("gelu", [], "none")
     return ("none", [], "")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.settings import Settings
@@ -16,6 +16,13 @@ TRAINING_LOG_FILE = "training.log"
 """It holds JSON. Its name does not say so, which keeps the times in it out of the checkpoint's digest."""
 _PAIRS_PER_POSITIVE = 4
 """Positives take at most one in this many places of a capped sample, which leaves room for negatives."""
+_LARGE_MODEL_WEIGHTS = 1_000_000_000
+"""Training all the weights takes 16 bytes for each, so beyond this many a common GPU has no room left for a batch."""
+_DEFAULT_LORA_RANK = 16
+
+
+def _is_unset(value: object) -> bool:
+    return value is None
 
 
 class Tuning(Settings):
@@ -32,6 +39,11 @@ class Tuning(Settings):
     max_pairs: PositiveInt | None = None
     """A cap on the sample, of which positives then make up a quarter at most."""
     seed: NonNegativeInt = 0
+    # These are left out of the JSON unless they are set, as it is part of stored campaigns' fingerprints.
+    lora_rank: NonNegativeInt | None = Field(default=None, exclude_if=_is_unset)
+    """The rank of LoRA's adapters, or 0 to train all the weights. By default only large models get adapters."""
+    gradient_checkpointing: bool | None = Field(default=None, exclude_if=_is_unset)
+    """Whether to save memory by computing each layer twice. By default only large models do."""
 
     def sample(self, labels: Sequence[bool]) -> tuple[list[int], float]:
         """The indices to train on, and by how much sampling raised the log-odds of a positive."""
@@ -82,6 +94,23 @@ class FineTuneSpec:
     """Whether a pair that is too long loses its end, or is represented by its best window."""
     listwise: bool = False
     """Whether a list's examples compete under a softmax. If so, dropout is off and the word vectors are frozen."""
+
+    @property
+    def lora_rank(self) -> int:
+        if self.tuning.lora_rank is not None:
+            return self.tuning.lora_rank
+        return _DEFAULT_LORA_RANK if self._is_large else 0
+
+    @property
+    def checkpoints_gradients(self) -> bool:
+        if self.tuning.gradient_checkpointing is not None:
+            return self.tuning.gradient_checkpointing
+        return self._is_large
+
+    @property
+    def _is_large(self) -> bool:
+        """Any causal reranker counts: even the small ones are deep, and read long prompts."""
+        return self.checkpoint.is_causal or self.checkpoint.approximate_weight_count > _LARGE_MODEL_WEIGHTS
 
     @property
     def fingerprint(self) -> str:

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer
 
 from entail_core.encoder.model_files import ModelFiles
-from entail_core.errors import ModelError
+from entail_core.errors import ModelError, first_line
 
 _WINDOW_OVERLAP = 64
 """The tokens that neighbouring windows share, so that a phrase that one window cuts is whole in the next."""
@@ -32,14 +33,17 @@ class _Segment(NamedTuple):
     fixed_ids: list[int]
 
 
-_Template = list[_Segment]
+Template = list[_Segment]
 
 
 class PairTokenizer:
     """Tokenizes each distinct text once, then assembles pairs in the model's own template."""
 
     def __init__(self, checkpoint: ModelFiles) -> None:
-        self._tokenizer = _load_tokenizer(checkpoint)
+        self._tokenizer = self._load(checkpoint)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a decision is text.
         self._paragraph_first = checkpoint.paragraph_first
         self.max_tokens = checkpoint.max_tokens
         self._pair_template = self._template("a", "b")
@@ -48,8 +52,8 @@ class PairTokenizer:
         if checkpoint.is_true_false:
             self._pair_template = self._monot5_template()
 
-    def false_and_true_ids(self) -> list[int]:
-        """The tokens for "false" and "true"."""
+    def answer_ids(self) -> list[int]:
+        """For a model that answers in words, the tokens of its negative answer and then of its positive one."""
         words = list(self.encode(["false", "true"]).values())
         if any(len(ids) != 1 for ids in words):
             raise ModelError(f"{self._name} is no true/false reranker: it has no single token for each of those words")
@@ -89,15 +93,21 @@ class PairTokenizer:
             return windows[0]
         return max(windows, key=lambda window: _shared_token_count(window, fragment))
 
+    def _load(self, checkpoint: ModelFiles) -> Tokenizer:
+        path = checkpoint.folder / "tokenizer.json"
+        if path.exists():
+            return Tokenizer.from_file(str(path))
+        return transformers_tokenizer(checkpoint).backend_tokenizer
+
     def _pair(self, fragment: list[int], paragraph: list[int]) -> Tokens:
         texts = [paragraph, fragment] if self._paragraph_first else [fragment, paragraph]
         return _fill(self._pair_template, texts)
 
-    def _room(self, max_tokens: int, template: _Template) -> int:
+    def _room(self, max_tokens: int, template: Template) -> int:
         """How many tokens the template leaves for text."""
         return min(max_tokens, self.max_tokens) - sum(len(segment.fixed_ids) for segment in template)
 
-    def _template(self, first: str, second: str | None = None) -> _Template:
+    def _template(self, first: str, second: str | None = None) -> Template:
         """Learn where the model's special tokens go, by encoding an example."""
         example = self._tokenizer.encode(first, second)
         tokens = zip(example.sequence_ids, example.type_ids, example.ids, strict=True)
@@ -107,7 +117,7 @@ class PairTokenizer:
             template.append(_Segment(text_index, type_id, fixed_ids))
         return template
 
-    def _monot5_template(self) -> _Template:
+    def _monot5_template(self) -> Template:
         """The prompt of monoT5 (Nogueira et al., 2020)."""
         prompt_ids = self.encode(["Query:", "Document:", "Relevant:"]).values()
         query, document, relevant = (_Segment(None, 0, ids) for ids in prompt_ids)
@@ -116,7 +126,7 @@ class PairTokenizer:
         return [query, first_text, document, second_text, relevant, end]
 
 
-def _fill(template: _Template, texts: Sequence[list[int]]) -> Tokens:
+def _fill(template: Template, texts: Sequence[list[int]]) -> Tokens:
     tokens = Tokens([], [])
     for text_index, type_id, fixed_ids in template:
         ids = fixed_ids if text_index is None else texts[text_index]
@@ -140,15 +150,23 @@ def _windows(ids: list[int], size: int) -> list[list[int]]:
     return [ids[start : start + size] for start in starts]
 
 
-def _load_tokenizer(checkpoint: ModelFiles) -> Tokenizer:
-    path = checkpoint.folder / "tokenizer.json"
-    if path.exists():
-        tokenizer = Tokenizer.from_file(str(path))
-    else:
-        from transformers import AutoTokenizer
+def transformers_tokenizer(checkpoint: ModelFiles) -> Any:
+    """transformers also converts older files, such as vocab.txt and spiece.model."""
+    from transformers import AutoTokenizer
 
-        tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False).backend_tokenizer
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True  # "[SEP]" in a decision is text.
-    return tokenizer
+    folder = checkpoint.folder
+    if not (folder / "tokenizer.json").exists():
+        _require_sound_sentencepiece(folder / "spiece.model")
+    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
+def _require_sound_sentencepiece(file: Path) -> None:
+    """transformers takes a damaged file for one of tiktoken's, and asks for that library."""
+    if not file.exists():
+        return
+    from sentencepiece import SentencePieceProcessor
+
+    try:
+        SentencePieceProcessor(model_file=str(file))
+    except (OSError, RuntimeError) as error:
+        raise ModelError(f"{file} is damaged: {first_line(error)}") from error

@@ -67,9 +67,6 @@ def model_identity(name: PathLike) -> str:
     if location.is_folder():
         return digest(sorted(location.children()))
     return digest(name)
-    if name != "bm25" and (location / MODEL_FILE).exists():
-        return digest((location / MODEL_FILE).read())
-    return digest(sorted(location.children()) if name != "bm25" and location.is_folder() else name)
 
 
 def _reranker(checkpoint: Checkpoint) -> Model:

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ from entail_core.encoder.inference import PairClassifier
 from entail_core.encoder.packed import PackedBert
 from entail_core.encoder.tokens import PairTokenizer, Tokens
 from tests.invented import example_cases
-from tests.models import MINILM, edit_weights, plain_logits, tiny_model
+from tests.models import MINILM, edit_config, edit_weights, plain_logits, tiny_model
 
 PAIRS = [(case.fragment, text) for case in example_cases()[:3] for text in case.paragraphs]
 
@@ -140,10 +139,12 @@ def test_a_gpus_layout_without_gaps_gives_the_same_scores(monkeypatch):
 def test_the_gpu_benchmark_needs_nothing_but_its_three_libraries():
     code = (
         "import runpy, sys; sys.modules.update(dict.fromkeys('ray spacy pyarrow pydantic Stemmer'.split()))\n"
-        "sys.argv[1:] = '--pairs 16 --models MiniLM --batch-sizes 4'.split()\n"
+        "sys.argv[1:] = '--pairs 4 --models MiniLM tiny-causal --batch-sizes 4'.split()\n"
         "runpy.run_module('benchmarks.gpu', run_name='__main__')"
     )
-    assert "| MiniLM | PackedBert |" in subprocess.check_output([sys.executable, "-c", code], text=True)
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "| MiniLM | PackedBert |" in printed
+    assert "| tiny-causal | SharedPrefixReranker |" in printed
 
 
 @pytest.fixture(scope="module")
@@ -174,10 +175,6 @@ def test_special_tokens_in_a_text_are_text(tokenizer):
     assert 102 not in tokenizer.encode(["a [SEP] b"])["a [SEP] b"]
 
 
-def edit_config(folder, **changes):
-    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | changes))
-
-
 @pytest.mark.parametrize("kind", ["bert", "distilbert"])
 @pytest.mark.parametrize(
     ("damage", "message"),
@@ -190,10 +187,7 @@ def edit_config(folder, **changes):
         (lambda folder: edit_config(folder, architectures=["BertForMaskedLM"]), "no classification head"),
         (lambda folder: edit_config(folder, id2label={0: "a", 1: "b", 2: "c"}), "cannot tell which output"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot load"),
-        (
-            lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"),
-            "needs config.json and model.safetensors",
-        ),
+        (lambda folder: (folder / "model.safetensors").unlink(), "lacks model.safetensors or pytorch_model.bin"),
         (lambda folder: (folder / "tokenizer.json").unlink(), "no tokenizer"),
     ],
 )
