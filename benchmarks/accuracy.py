@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.pinpoints import TRACKS, data_argument, mine_training_years, read_split
 from benchmarks.timing import clocked, header, row, timed
 from entail_core import Model, load_model, read_cases
-from entail_core.checks.verdict import Status, judge
+from entail_core.checks.examination import Examination
+from entail_core.checks.verdict import Standard, Status, judge
 from entail_core.evaluation.metrics import Counts
 from entail_core.evaluation.outcomes import Outcome
 from entail_core.evaluation.statistics import compare, summarise, total_counts
@@ -64,7 +65,7 @@ def show_f1(results: _Results, cited_in_training: set[str | None]) -> None:
 
 
 def no_support_share(scored: Sequence[Scored]) -> str:
-    statuses = [judge(result, pinpoint=(), is_calibrated=True).status for result in scored]
+    statuses = [judge(Examination(), result, Standard(is_calibrated=True)).status for result in scored]
     return f"{statuses.count(Status.NO_SUPPORT) / len(statuses):.1%}"
 
 

@@ -1,1 +1,1 @@
-"""What can be said about a citation once it is scored."""
+"""What can be said of a citation: a file for each finding, and the verdict that they add up to."""

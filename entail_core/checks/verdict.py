@@ -1,24 +1,29 @@
-"""What a model's scores say about a citation."""
+"""A citation's status, from what the texts show and what the models say."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
 
 import numpy as np
 
+from entail_core.checks.contradicted import contradicted, contradiction_of
+from entail_core.checks.dissent import in_a_dissent
+from entail_core.checks.examination import Examination
+from entail_core.checks.findings import AGAINST_THE_PINPOINT, Evidence, Finding
+from entail_core.checks.wrong_pinpoint import outscored
 from entail_core.methods.results import Scored
+from entail_core.signals.contradiction import Contradiction
 
-DOUBT_RATIO = 300
-"""A pinpoint is doubtful where another paragraph is this many times likelier than any that it names."""
 MIN_CONFIDENCE = 0.15
 """In the training years, a best paragraph with a probability under this was the judge's in only one case in three."""
-MIN_SUPPORT = 0.1
-"""In the training years, only one true citation in fifty had a `support` under this."""
+MIN_SUPPORT = 0.05
+"""In the training years, only one true citation in three hundred had a `support` under this."""
 
 
 class Status(StrEnum):
     CONFIRMED = "confirmed"
     SUPPORTED = "supported"
+    UNCONFIRMED = "unconfirmed"
     DOUBTFUL = "doubtful"
     NO_SUPPORT = "no_support"
     NOT_IN_CORPUS = "unchecked_not_in_corpus"
@@ -28,45 +33,108 @@ class Status(StrEnum):
     FAILED = "unchecked_failed"
 
 
-class Verdict(NamedTuple):
-    status: Status
+FLAGS = frozenset({Status.DOUBTFUL, Status.NO_SUPPORT})
+"""The statuses that ask for an editor's time."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    unfaulted: Status
+    """The status if there is no finding."""
+    evidence: Sequence[Evidence] = ()
     supporting: Sequence[str] = ()
     confidence: float | None = None
+    contradiction: float | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = {evidence.finding for evidence in self.evidence}
+        return [finding for finding in Finding if finding in found]
+
+    @property
+    def status(self) -> Status:
+        return Status.DOUBTFUL if self.findings else self.unfaulted
 
 
-def judge(scored: Scored, pinpoint: Sequence[str], is_calibrated: bool) -> Verdict:
-    """Decide a citation's status from its scores and its pinpoint, which is the paragraphs that it names.
+@dataclass(frozen=True)
+class Standard:
+    """What the models are able to show."""
 
-    Only a calibrated model's scores count as evidence against a pinpoint, or against the whole decision.
-    """
-    best = int(np.argmax(scored.scores))
-    confidence = float(scored.scores[best])
-    answers = scored.answers
-    if pinpoint and set(pinpoint).isdisjoint(scored.case.paragraph_ids):
-        return Verdict(Status.DOUBTFUL, answers, confidence)
-    if not answers or _shares_no_term(scored, best):
-        return Verdict(Status.NO_SUPPORT, (), confidence)
-    if set(pinpoint) & set(answers):
-        return Verdict(Status.CONFIRMED, answers, confidence)
-    if is_calibrated and _is_too_weak(scored, confidence):
-        return Verdict(Status.NO_SUPPORT, (), confidence)
-    if is_calibrated and pinpoint and _is_outscored(scored, pinpoint, confidence):
-        return Verdict(Status.DOUBTFUL, answers, confidence)
-    return Verdict(Status.SUPPORTED, answers, confidence)
+    is_calibrated: bool
+    """Only probabilities count as evidence against a pinpoint, or against the whole decision."""
+    entailment: Contradiction | None = None
+    lacks_entailment: bool = False
+    """Whether a model of entailment is wanted and could not be had, so that nothing is confirmed."""
 
 
-def _shares_no_term(scored: Scored, index: int) -> bool:
-    return "bm25" in scored.signals and scored.signals["bm25"][index] == 0
+def judge(examined: Examination, scored: Scored, standard: Standard) -> Verdict:
+    confidence = float(scored.scores.max())
+    supporting = _supporting(examined, scored)
+    verdict = Verdict(Status.UNCONFIRMED, examined.evidence, supporting, confidence, contradiction_of(scored))
+    if not examined.claims_support:
+        return verdict
+    is_found = _is_found(examined, scored, supporting, standard)
+    if not is_found and _lacks_support(scored, standard):
+        return replace(verdict, unfaulted=Status.UNCONFIRMED if examined.is_loose else Status.NO_SUPPORT, supporting=())
+
+    evidence = list(examined.evidence)
+    if standard.is_calibrated and examined.named and not is_found and Finding.WRONG_PINPOINT not in verdict.findings:
+        evidence += outscored(scored, examined.named, examined.borrowed, examined.is_loose)
+    evidence += _quotes_a_dissent(examined)
+    if standard.entailment and AGAINST_THE_PINPOINT.isdisjoint(found.finding for found in evidence):
+        evidence += contradicted(scored, standard.entailment)
+    verdict = replace(verdict, evidence=evidence)
+    if not is_found or examined.has_untraced_quotation or _is_objected_to(verdict, standard):
+        return verdict
+    return replace(verdict, unfaulted=Status.CONFIRMED if examined.pinpoint else Status.SUPPORTED)
 
 
-def _is_too_weak(scored: Scored, confidence: float) -> bool:
-    """Whether the best paragraph, or the decision as a whole, is unlikely to support the statement."""
-    if confidence < MIN_CONFIDENCE:
+def _supporting(examined: Examination, scored: Scored) -> list[str]:
+    """Best first. A dissent's paragraph is offered only where the row's `opinion` or the citation marks it as one."""
+    answers = list(dict.fromkeys([*examined.quoted_at, *scored.answers]))
+    of_the_court = [number for number in answers if number not in examined.unmarked_dissents]
+    if of_the_court:
+        return of_the_court
+    if examined.pinpoint:
+        return [number for number in answers if number in examined.named]
+    return answers[:1]
+
+
+def _is_found(examined: Examination, scored: Scored, supporting: Sequence[str], standard: Standard) -> bool:
+    """Whether the paragraph is known: the one that the judge named, or any where there is no pinpoint."""
+    meant = examined.named
+    if not examined.pinpoint:
+        meant = tuple(number for number in supporting if number not in examined.unmarked_dissents)
+    if not set(meant).isdisjoint(examined.quoted_at):
         return True
-    return "support" in scored.signals and scored.signals["support"][0] < MIN_SUPPORT
+    if _shares_no_term(scored):
+        return False
+    if standard.is_calibrated and scored.scores[np.isin(scored.case.paragraph_ids, meant)].sum() >= MIN_CONFIDENCE:
+        return True
+    is_selected = not set(meant).isdisjoint(scored.answers)
+    return is_selected and (bool(examined.pinpoint) or not standard.is_calibrated)
 
 
-def _is_outscored(scored: Scored, pinpoint: Sequence[str], confidence: float) -> bool:
-    """Whether the best paragraph is far likelier than every paragraph that the pinpoint names."""
-    best_named = scored.scores[np.isin(scored.case.paragraph_ids, pinpoint)].max()
-    return DOUBT_RATIO * best_named < confidence
+def _lacks_support(scored: Scored, standard: Standard) -> bool:
+    """Whether the decision as a whole is unlikely to support the statement. Not knowing where is another matter."""
+    if _shares_no_term(scored):
+        return True
+    return standard.is_calibrated and "support" in scored.signals and scored.signals["support"][0] < MIN_SUPPORT
+
+
+def _shares_no_term(scored: Scored) -> bool:
+    return "bm25" in scored.signals and scored.signals["bm25"].max() == 0
+
+
+def _quotes_a_dissent(examined: Examination) -> list[Evidence]:
+    """Without a pinpoint, only quoted words show that a dissent is meant."""
+    quoted_at = examined.quoted_at
+    if examined.pinpoint or not quoted_at or not examined.unmarked_dissents.keys() >= set(quoted_at):
+        return []
+    return [in_a_dissent(quoted_at, examined.unmarked_dissents[quoted_at[0]])]
+
+
+def _is_objected_to(verdict: Verdict, standard: Standard) -> bool:
+    if standard.entailment and verdict.contradiction is not None:
+        return verdict.contradiction >= standard.entailment.objects
+    return standard.lacks_entailment

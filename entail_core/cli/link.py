@@ -41,7 +41,7 @@ _EVENTS_SHOWN = 20
 @options.authorities
 @options.workers
 @click.option("--exit-zero", is_flag=True, help="End with status 0, not 3, when inputs were set aside.")
-@click.option("--overwrite", is_flag=True, help="Score every link afresh, as a change of model needs.")
+@click.option("--overwrite", is_flag=True, help="Judge every link afresh, as a change of model needs.")
 def link(
     new: tuple[str, ...],
     corpus: tuple[str, ...],
@@ -60,10 +60,11 @@ def link(
 ) -> None:
     """Find each citation in new decisions, and the paragraphs behind it.
 
-    NEW and CORPUS are tables of decisions, or text, HTML, Akoma Ntoso or PDF files, or folders or zips of them.
+    NEW and CORPUS are tables of decisions, or Word, PDF, HTML, Akoma Ntoso or text files, or folders or zips of them.
     Run it again with the same --out: it works only on what is new or changed.
     """
     with progress_bar() as progress:
+        from entail_core.checks.findings import Finding
         from entail_core.checks.verdict import Status
         from entail_core.corpus.requests import Requests
         from entail_core.pipelines.link import link as job
@@ -90,6 +91,10 @@ def link(
     for status in Status:
         if status in statuses:
             say(f"{statuses[status]:>9,}  {status}")
+    if findings := run.record["findings"]:
+        say("Findings: " + ", ".join(f"{finding} {findings[finding]:,}" for finding in Finding if finding in findings))
+    for note in run.record["notes"]:
+        say(note)
     say(f"Result: {run.location / LINKS}")
     _show_ledger(run)
     reasons = [describe(**rejected) for rejected in run.record["rejected_tonight"]]

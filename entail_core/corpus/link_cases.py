@@ -22,15 +22,19 @@ FEWEST_TERMS = 4
 @dataclass(frozen=True)
 class UseInContext:
     use: Use
-    citing: Listing
+    citing: str
+    """The citing decision's name in results."""
     decision: Decision
     """The citing decision's text."""
 
     @cached_property
+    def paragraph(self) -> str:
+        """The citing paragraph's text, or empty if it has no number."""
+        return next((text for number, text in self.decision.candidates if number == self.use.citing_paragraph), "")
+
+    @cached_property
     def context(self) -> str | None:
-        """The citing paragraph."""
-        paragraphs = (text for number, text in self.decision.candidates if number == self.use.citing_paragraph)
-        return as_context(next(paragraphs, None))
+        return as_context(self.paragraph)
 
     def as_case(self, case_id: str, cited: Listing, target: Decision) -> Case:
         """Without the pinpoint, which scoring must not see. `target` is the cited decision's text."""
@@ -38,7 +42,7 @@ class UseInContext:
         return replace(
             make_case(case_id, use.fragment, target.candidates),
             context=self.context,
-            citing=self.citing.citation,
+            citing=self.citing,
             cited=cited.citation,
             year=decision.year,
             citing_paragraph=int(use.citing_paragraph) if use.citing_paragraph else None,
@@ -57,7 +61,7 @@ def uses_in(
     for listing in guard.watch(listings, lambda listing: listing.citation, set_aside):
         decision = texts.read(listing.standing.digest)
         for use in find_uses(decision, authorities):
-            yield UseInContext(use, listing, decision)
+            yield UseInContext(use, listing.citation, decision)
 
 
 def makes_a_label(use: Use, target: Decision) -> bool:

@@ -14,6 +14,7 @@ from entail_core.corpus.update import Update
 from entail_core.errors import InputError, SettingError
 from entail_core.formats.decisions.authorities_file import read_authorities
 from entail_core.formats.decisions.files import list_files
+from entail_core.linking.models import LinkModels
 from entail_core.methods.ready import load_model, model_identity
 from entail_core.pipelines.engine.cluster import require_workers
 from entail_core.pipelines.engine.job import Progress
@@ -76,7 +77,7 @@ def link(
             parsed = index_files(update, run.work / "indexing", progress)
         update.apply(parsed)
         update.require_decisions()
-        if rescoring or run.has_lost_links:
+        if rescoring or run.has_lost_links or run.links.lack_columns():
             index.state.backlog.everything = True
         run.mark_unfinished(night_time, rescoring)
         authorities = update.commit(spellings)
@@ -86,10 +87,13 @@ def link(
         if plan.stale:
             run.delete_report()  # It would go on showing what is withdrawn or corrected tonight.
         staged = StagedLinks()
+        notes = []
         if plan.citing:
+            models = LinkModels.around(get_model())
+            notes = [models.problem] if models.problem else []
             start_ray()
             require_workers(run.location, get_model().encoder_folders, get_model().uses_encoder)
-            staged = score_links(plan, run, index, get_model(), workers, progress)
+            staged = score_links(plan, run, index, models, workers, progress)
         run.require_lock()
         commit_links(plan, staged, run.links, index)
 
@@ -109,6 +113,8 @@ def link(
             },
             ledger=Counter(event.action for event in run.ledger.read(night)),
             statuses=staged.statuses,
+            findings=staged.findings,
+            notes=notes,
             rejected_tonight=[rejected.as_json() for rejected in set_aside],
             **staged.timings.summary(started),
         )

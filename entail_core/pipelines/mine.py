@@ -135,12 +135,12 @@ class _Mining(Job[list[Listing], list[Case], tuple[int, list[Rejected]]]):
     def _labelled_case(self, found: UseInContext) -> Case | None:
         use = found.use
         cited = self.catalog.resolve(use.keys) if use.pinpoint else None
-        if cited is None or cited.id == found.citing.id or _why_unusable(cited, self.until):
+        if cited is None or cited.citation == found.citing or _why_unusable(cited, self.until):
             return None
         target = self.texts.read(cited.standing.digest)
         if not makes_a_label(use, target):
             return None
-        case_id = digest(found.citing.citation, use.citing_paragraph, use.fragment, use.cited)[:16]
+        case_id = digest(found.citing, use.citing_paragraph, use.fragment, use.cited)[:16]
         try:
             return found.as_case(case_id, cited, target).labelled(use.pinpoint)
         except InputError:  # It is past a limit.

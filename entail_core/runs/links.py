@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entail_core.checks.findings import AGAINST_THE_PINPOINT, Evidence
 from entail_core.checks.verdict import Status
 from entail_core.storage.location import Location
 from entail_core.storage.output_names import LINKS
@@ -15,6 +17,7 @@ from entail_core.storage.serialization import read_parquet, write_parquet
 
 _FILES = [f"{LINKS}/part-{number:02}.parquet" for number in range(64)]
 
+_EVIDENCE = pa.struct({field.name: pa.string() for field in fields(Evidence)})
 SCHEMA = pa.schema(
     {
         "citing": pa.string(),
@@ -32,6 +35,11 @@ SCHEMA = pa.schema(
         "sentence": pa.string(),
         "signal": pa.string(),
         "opinion": pa.string(),
+        "name": pa.string(),
+        "findings": pa.list_(pa.string()),
+        "evidence": pa.list_(_EVIDENCE),
+        "contradiction": pa.float64(),
+        "checks_version": pa.string(),
     }
 )
 
@@ -41,8 +49,12 @@ def file_for(citing: str) -> str:
 
 
 def relied_on(row: Mapping[str, Any]) -> list[str]:
-    """The judge's paragraphs, or the model's where the pinpoint is missing or doubtful."""
-    if row["pinpoint"] and row["status"] != Status.DOUBTFUL:
+    """The judge's paragraphs, or the model's where the pinpoint is missing or faulted."""
+    if row.get("findings") is None:  # Before there were findings, only a pinpoint could be doubtful.
+        is_faulted = row["status"] == Status.DOUBTFUL
+    else:
+        is_faulted = not AGAINST_THE_PINPOINT.isdisjoint(row["findings"])
+    if row["pinpoint"] and not is_faulted:
         return row["pinpoint"]
     return row["supporting"]
 
@@ -79,6 +91,10 @@ class Links:
     def all_citers(self) -> Iterator[str]:
         for name in self.files():
             yield from read_parquet(self._out / name, ["citing"])["citing"].unique().to_pylist()
+
+    def lack_columns(self) -> bool:
+        """Whether an earlier release wrote them. A night gives all files the same columns, so one tells."""
+        return any(read_parquet(self._out / name).schema.names != SCHEMA.names for name in self.files()[:1])
 
     def tidy(self) -> None:
         if not self.files():

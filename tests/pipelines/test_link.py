@@ -41,13 +41,16 @@ def test_the_demo_and_the_docs_queries(nights):
     ]
     assert links["confidence"].isna().tolist() == [False] * 4 + [True]
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/linking.md").read_text(), re.DOTALL)
-    tonight, relying, most = (
+    tonight, relying, most, faults = (
         duckdb.sql(
             query.replace("DIR", str(nights.out)).replace("2019 SCC 65", "2031 FC 101").replace("47", "6")
         ).fetchall()
         for query in queries
     )
     assert (len(tonight), [row[:2] for row in relying], most) == (5, [(DOGWOOD, "2")], [("4", 1), ("6", 1)])
+    assert [row[3:] for row in faults] == [
+        ("wrong_pinpoint", "Paragraph 4 fits the statement far better than paragraph 6.")
+    ]
     assert "doubtful" in subprocess.check_output(
         [sys.executable, ROOT / "examples/show_links.py", nights.out], text=True
     )
@@ -58,7 +61,7 @@ def test_scoring_never_sees_the_pinpoint(nights):
     before = nights.links
     edit(nights.new / "dogwood.txt", "at para 4 [Alder]", "at para 8 [Alder]")
     nights.run("--night", "second")
-    assert (list(nights.links["pinpoint"][0]), nights.links["status"][0]) == (["8"], "supported")
+    assert (list(nights.links["pinpoint"][0]), nights.links["status"][0]) == (["8"], "unconfirmed")
     assert nights.links["confidence"].equals(before["confidence"])
     assert (nights.links["scored_at"] > before["scored_at"]).tolist() == [True, False, False, False, False]
 

@@ -115,7 +115,7 @@ def test_copies_become_one_decision_and_then_none(start):
     nights.run()
     shutil.copy(nights.folder / "later/both.txt", nights.corpus)
     assert "holds 2 decisions" in nights.run()
-    assert nights.links[["cited", "status"]].values[3].tolist() == [CEDAR, "supported"]
+    assert nights.links[["cited", "status"]].values[3].tolist() == [CEDAR, "unconfirmed"]
     assert "holds 1 decision." in nights.run("--withdraw", CEDAR)
     assert nights.links["status"][3] == "unchecked_not_in_corpus"
     assert "Quay Street" not in nights.everything_stored()
@@ -153,7 +153,7 @@ def test_a_file_that_could_not_be_read_is_tried_until_it_can(start):
     assert len(nights.rejected) == len([event for event in nights.ledger if event["action"] == "set aside"]) == 1
     target.rename(nights.folder / "mounted.txt")
     nights.run()
-    assert (nights.links["status"][3], nights.rejected) == ("supported", [])
+    assert (nights.links["status"][3], nights.rejected) == ("unconfirmed", [])
 
 
 def test_a_decision_that_crashes_its_worker_keeps_its_rows_and_is_tried_again(start, entail, monkeypatch):

@@ -2,30 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import pyarrow as pa
 
 from entail_core.cases import Rejected
-from entail_core.checks.verdict import Status, Verdict, judge
-from entail_core.corpus.catalog import Catalog
+from entail_core.checks.verdict import Status
 from entail_core.corpus.link_cases import UseInContext, uses_in
 from entail_core.corpus.records import Listing
-from entail_core.corpus.texts import Texts
-from entail_core.errors import InputError
-from entail_core.law.authorities import Authorities
-from entail_core.law.uses import Use
-from entail_core.methods.model import Model
+from entail_core.linking.linker import Link, Linker, Row
 from entail_core.pipelines.engine.job import Batch, Job
-from entail_core.runs.links import SCHEMA, Links, file_for, relied_on
-from entail_core.signals.base import CaseFeatures, Step
+from entail_core.runs.links import SCHEMA, Links, file_for
+from entail_core.signals.base import Step
 from entail_core.storage.crash_guard import CrashGuard
 from entail_core.storage.digest import digest
 from entail_core.storage.serialization import write_parquet
-
-_Row = dict[str, Any]
-"""Of `links/`."""
 
 _UNCHANGED_IF_EQUAL = (
     "citing",
@@ -36,7 +28,18 @@ _UNCHANGED_IF_EQUAL = (
     "cited_version",
     "context_version",
 )
-_FROM_SCORING = ("supporting", "confidence", "status", "scored_at")
+_FROM_JUDGING = (
+    "supporting",
+    "confidence",
+    "status",
+    "findings",
+    "evidence",
+    "contradiction",
+    "checks_version",
+    "scored_at",
+)
+_FAILED = "failed"
+"""In place of a digest, so that the row is judged again even if a finding hides its failure."""
 
 
 @dataclass
@@ -45,6 +48,7 @@ class LinkedShard:
 
     statuses: dict[str, int]
     """Of the rows that are new."""
+    findings: dict[str, int]
     rejected: list[Rejected]
     crashed: list[str]
     """The citing decisions that have no rows in the shard, as they crashed its worker."""
@@ -53,58 +57,49 @@ class LinkedShard:
 
 
 @dataclass(frozen=True)
-class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
-    """A batch carries its rows. A row without a status is scored as the case whose id is the row's index."""
+class LinkDecisions(Job[list[Listing], list[Link], LinkedShard]):
+    """A batch carries its links. One without a status is scored as the case whose id is the link's index."""
 
-    catalog: Catalog
-    texts: Texts
-    authorities: Authorities
+    linker: Linker
     earlier: Links | None
     """Rows that may be kept, if their statement and target have not changed."""
     outdated: Sequence[str]
     """The citing decisions whose earlier rows may not."""
-    model: Model
     result_type: ClassVar[Any] = LinkedShard
 
     @property
     def steps(self) -> Sequence[Step]:
-        return self.model.steps
+        return self.linker.models.steps
 
-    def read(self, shard: list[Listing], guard: CrashGuard) -> Batch[list[_Row]]:
-        batch = Batch[list[_Row]]([])
+    def read(self, shard: list[Listing], guard: CrashGuard) -> Batch[list[Link]]:
+        batch = Batch[list[Link]]([])
         earlier = self._earlier_rows(shard)
-        for found in uses_in(shard, self.texts, self.authorities, guard, batch.rejected):
-            cited = self.catalog.resolve(found.use.keys)
-            if cited is None or cited.id != found.citing.id:
-                self._add(batch, found, cited, earlier)
+        for found in uses_in(shard, self.linker.texts, self.linker.authorities, guard, batch.rejected):
+            if link := self.linker.examine(found):
+                self._add(batch, link, found, earlier.get(_identity(link.row)))
         batch.features.sort(key=lambda features: features.case.cited or "")
         return batch
 
-    def reduce(self, name: str, batch: Batch[list[_Row]]) -> LinkedShard:
-        rows = batch.carried
-        for scored in self.model.decide(batch.features):
-            row = rows[int(scored.case.case_id)]
-            row.update(judge(scored, row["pinpoint"], self.model.is_calibrated)._asdict())
+    def reduce(self, name: str, batch: Batch[list[Link]]) -> LinkedShard:
+        links = batch.carried
+        self.linker.judge(links, batch.features)
+        rows = [link.row for link in links]
         linked = {row["citing"] for row in rows}
         crashed = [rejected.path for rejected in batch.rejected if rejected.path not in linked]
         to_retry = [*crashed, *(rows[int(case.case_id)]["citing"] for case, _ in batch.crashed)]
         for case, reason in batch.crashed:
-            _fail(batch, rows[int(case.case_id)], reason)
-        for row in sorted(rows, key=lambda row: row["cited"]):
-            row["opinion"] = self._opinion_relied_on(row)
+            self.linker.record_failure(links[int(case.case_id)], reason)
+        for link in links:
+            if link.failure:
+                link.row["checks_version"] = _FAILED
+                batch.rejected.append(link.failure)
         write_parquet(pa.Table.from_pylist(rows, SCHEMA), self.folder / name)
-        statuses = Counter(str(row["status"]) for row in rows if row["scored_at"] is None)
-        return LinkedShard(dict(statuses), batch.rejected, crashed, to_retry)
+        new = [row for row in rows if row["scored_at"] is None]
+        statuses = Counter(str(row["status"]) for row in new)
+        findings = Counter(str(finding) for row in new for finding in row["findings"])
+        return LinkedShard(dict(statuses), dict(findings), batch.rejected, crashed, to_retry)
 
-    def _opinion_relied_on(self, row: _Row) -> str | None:
-        """That of the first paragraph that the judge named, unless the pinpoint is missing or doubtful."""
-        numbers = relied_on(row)
-        cited = self.catalog.named(row["cited"]) if row["cited_version"] and numbers else None
-        if cited is None:
-            return None
-        return self.texts.read(cited.standing.digest).opinion_of(numbers[0]).kind
-
-    def _earlier_rows(self, shard: list[Listing]) -> dict[str, dict[str, Any]]:
+    def _earlier_rows(self, shard: list[Listing]) -> dict[str, Row]:
         if self.earlier is None:
             return {}
         citing = [listing.citation for listing in shard if listing.citation not in self.outdated]
@@ -112,61 +107,20 @@ class LinkDecisions(Job[list[Listing], list[_Row], LinkedShard]):
             _identity(row): row for name in set(map(file_for, citing)) for row in self.earlier.rows_of(name, citing)
         }
 
-    def _add(
-        self, batch: Batch[list[_Row]], found: UseInContext, cited: Listing | None, earlier: dict[str, _Row]
-    ) -> None:
-        row = _unjudged_row(found, cited)
-        kept = earlier.get(_identity(row))
-        if kept and kept["status"] != Status.FAILED:
-            row |= {name: kept[name] for name in _FROM_SCORING}
-        elif obstacle := _obstacle(found.use, found.citing, cited):
-            row |= Verdict(obstacle)._asdict()
+    def _add(self, batch: Batch[list[Link]], link: Link, found: UseInContext, earlier: Row | None) -> None:
+        link.row["checks_version"] = digest(*(asdict(evidence) for evidence in link.examined.evidence))
+        if earlier and _still_holds(earlier, link.row):
+            link.row |= {name: earlier.get(name) for name in _FROM_JUDGING}
+            self.linker.record_opinion(link)
         else:
-            assert cited
-            try:
-                case = found.as_case(str(len(batch.carried)), cited, self.texts.read(cited.standing.digest))
-                batch.features.append(CaseFeatures(case))
-            except InputError as error:
-                _fail(batch, row, str(error))
-        batch.carried.append(row)
+            batch.features += self.linker.prepare(link, found, len(batch.carried))
+        batch.carried.append(link)
 
 
-def _unjudged_row(found: UseInContext, cited: Listing | None) -> _Row:
-    use = found.use
-    row: _Row = {
-        "citing": found.citing.citation,
-        "citing_paragraph": use.citing_paragraph,
-        "fragment": use.fragment,
-        "cited": use.cited,
-        "pinpoint": list(use.pinpoint),
-        "scored_at": None,
-        "cited_keys": list(use.keys),
-        "cited_version": None,
-        "context_version": None,
-        "sentence": use.sentence,
-        "signal": use.signal or None,
-    }
-    if cited:
-        row["cited"] = cited.citation
-        row["cited_version"] = cited.standing.former_body or cited.standing.body
-        row["context_version"] = digest(found.context, found.decision.year)
-    return row
-
-
-def _fail(batch: Batch[list[_Row]], row: _Row, reason: str) -> None:
-    row.update(Verdict(Status.FAILED)._asdict())
-    batch.rejected.append(Rejected(row["citing"], f"a citation of {row['cited']}: {reason}"))
-
-
-def _identity(row: dict[str, Any]) -> str:
+def _identity(row: Row) -> str:
     return repr([row[name] for name in _UNCHANGED_IF_EQUAL])
 
 
-def _obstacle(use: Use, citing: Listing, cited: Listing | None) -> Status | None:
-    if not citing.standing.is_english or (cited and not cited.standing.is_english):
-        return Status.LANGUAGE
-    if cited is None:
-        return Status.NOT_IN_CORPUS
-    if not cited.standing.is_numbered:
-        return Status.NO_PARAGRAPHS
-    return None if use.fragment else Status.NO_STATEMENT
+def _still_holds(earlier: Row, row: Row) -> bool:
+    """A row from before there were findings is kept until the user asks for it to be judged again."""
+    return earlier["status"] != Status.FAILED and earlier.get("checks_version") in (None, row["checks_version"])

@@ -11,14 +11,15 @@ from entail_core.cases import Rejected
 from entail_core.corpus.index import Index
 from entail_core.corpus.records import Listing, Problems
 from entail_core.law.authorities import Authorities
-from entail_core.methods.model import Model
+from entail_core.linking.linker import Linker
+from entail_core.linking.models import LinkModels
 from entail_core.pipelines.engine.executor import ShardExecutor
 from entail_core.pipelines.engine.job import Progress, StageTimings
 from entail_core.pipelines.engine.resources import Pool
 from entail_core.pipelines.steps.indexing import in_tasks
 from entail_core.pipelines.steps.link_decisions import LinkDecisions
 from entail_core.runs.link_folder import LinkFolder
-from entail_core.runs.links import Links, dated, file_for
+from entail_core.runs.links import SCHEMA, Links, dated, file_for
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
 from entail_core.storage.serialization import read_parquet
@@ -45,6 +46,7 @@ class StagedLinks:
     files: dict[str, set[Location]] = field(default_factory=lambda: defaultdict(set))
     """By the file of `links/` that they go into."""
     statuses: Counter[str] = field(default_factory=Counter)
+    findings: Counter[str] = field(default_factory=Counter)
     rejected: list[Rejected] = field(default_factory=list)
     crashed: set[str] = field(default_factory=set)
     to_retry: set[str] = field(default_factory=set)
@@ -68,25 +70,24 @@ def plan_links(index: Index, links: Links, rescoring: bool, authorities: Authori
 
 
 def score_links(
-    plan: LinkPlan, run: LinkFolder, index: Index, model: Model, workers: int | None, progress: Progress
+    plan: LinkPlan, run: LinkFolder, index: Index, models: LinkModels, workers: int | None, progress: Progress
 ) -> StagedLinks:
     """A retry that has the same work to do goes on from the finished shards."""
     names = [listing.citation for listing in plan.citing]
-    work = (
-        run.work / "nights" / digest(index.state.edition, index.state.reader, plan.authorities, plan.rescoring, *names)
-    )
+    basis = (index.state.edition, index.state.reader, plan.authorities, plan.rescoring, SCHEMA.names)
+    work = run.work / "nights" / digest(*basis, models.steps[-1].key, *names)
     size = min(max(len(names) // _FEWEST_SHARDS, 1), _MOST_DECISIONS_A_SHARD)
     shards = {f"{number}.parquet": listings for number, listings in enumerate(in_tasks(plan.citing, size))}
     earlier = None if plan.rescoring else run.links
-    job = LinkDecisions(
-        work, index.catalog.committed(), index.texts, plan.authorities, earlier, index.state.outdated, model
-    )
+    linker = Linker(index.catalog.committed(), index.texts, plan.authorities, models)
+    job = LinkDecisions(work, linker, earlier, index.state.outdated)
     executor = ShardExecutor(job, shards.items(), partial(Pool.plan, workers=workers))
     staged = StagedLinks(timings=executor.timings)
     for done, (name, linked) in enumerate(executor, 1):
         for listing in shards[name]:
             staged.files[file_for(listing.citation)].add(work / name)
         staged.statuses.update(linked.statuses)
+        staged.findings.update(linked.findings)
         staged.rejected += linked.rejected
         staged.crashed.update(linked.crashed)
         staged.to_retry.update(linked.to_retry)

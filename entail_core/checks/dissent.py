@@ -1,0 +1,61 @@
+"""`dissent`: the citation relies on a dissent, and does not say so."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from entail_core.checks.findings import Evidence, Finding, paragraphs_named
+from entail_core.checks.subject import Subject
+from entail_core.checks.words import words_of
+from entail_core.law.opinions import Opinion
+
+_DISSENT = re.compile(r"(?i)\bdissent|\bdissiden|\bdiss\.|\bminorit(?:y|aires?|é)\b(?! (?:group|right|share|language))")
+_OWN_REASONS = re.compile(r"\b(?:[Aa]s|reasons|[Cc]omme) (?:I|j[e’'])\b|\bmy (?:\w+ )?(?:reasons|opinion|judgment)\b")
+_TITLES = frozenset("the chief justice lord lady mr mrs madam and of j jj ja cj lj la le juge en chef et".split())
+_ANOTHER_CASE = re.compile(r" [vc]\.? |^(?:(?:see|also|and|voir|aussi),? )*[A-Z]")
+_OPENING = 40
+"""Enough characters of a sentence to find it in its paragraph."""
+
+
+def dissent(subject: Subject) -> list[Evidence]:
+    """A pinpoint that also names the majority's paragraphs does not rely on the dissent."""
+    opinions = [subject.decision.opinion_of(number) for number in subject.named]
+    if not opinions or any(opinion.kind != "dissent" for opinion in opinions):
+        return []
+    if acknowledges(subject, opinions[0]):
+        return []
+    return [in_a_dissent(subject.named, opinions[0])]
+
+
+def in_a_dissent(numbers: Sequence[str], opinion: Opinion) -> Evidence:
+    reasons = "a partial dissent" if opinion.in_part else "a dissent"
+    if opinion.author:
+        reasons += f" ({opinion.author})"
+    verb = "is" if len(numbers) == 1 else "are"
+    message = f"{paragraphs_named(numbers).capitalize()} {verb} in {reasons}, and the citation does not say so."
+    return Evidence(Finding.DISSENT, message, numbers[0])
+
+
+def acknowledges(subject: Subject, opinion: Opinion) -> bool:
+    """Whether a reader is told that these are a dissenting judge's reasons, and not the court's."""
+    sentence = _without_other_citations(subject)
+    if _DISSENT.search(sentence) or _OWN_REASONS.search(sentence):
+        return True
+    author = {word for word in words_of(opinion.author or "") if len(word) > 1} - _TITLES
+    if opinion.in_part and not author.isdisjoint(words_of(sentence)):
+        return True  # The paragraph may be in the part that does not dissent.
+    # A discussion says once whose reasons it is about, and then refers back to them.
+    before, found, _ = subject.citing_paragraph.partition(subject.use.sentence[:_OPENING])
+    goes_on = not subject.references or not author.isdisjoint(words_of(before))
+    return bool(found and goes_on and _DISSENT.search(before))
+
+
+def _without_other_citations(subject: Subject) -> str:
+    """In a list of citations, "dissenting" belongs to the one that it stands with."""
+    use = subject.use
+    parts = use.sentence.split("; ")
+    ours = [place for place, part in enumerate(parts) if use.name and use.name in part]
+    if not ours:
+        return use.sentence
+    trailing = takewhile(lambda part: not _ANOTHER_CASE.search(part), parts[ours[-1] + 1 :])
+    return "; ".join([use.fragment, *(parts[place] for place in ours), *trailing])

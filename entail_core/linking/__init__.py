@@ -1,0 +1,1 @@
+"""From citations to the rows of `links/`, without Ray. `link` and `check` both go through here."""
