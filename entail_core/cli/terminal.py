@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from entail_core.cli.progress_lines import ProgressLines
 from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
@@ -21,7 +22,12 @@ _REASONS_SHOWN = 3
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
     if not (sys.stderr and sys.stderr.isatty()):
-        yield lambda *_: None
+        if os.environ.get("RAY_ADDRESS"):
+            # For `ray job logs`. Like the bar, the lines need a copy of the descriptor.
+            with open(os.dup(2), "w", encoding="utf-8") as job_log:
+                yield ProgressLines(job_log)
+        else:
+            yield lambda *_: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn

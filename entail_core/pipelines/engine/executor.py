@@ -15,9 +15,9 @@ import ray.data
 
 from entail_core.errors import EntailError
 from entail_core.pipelines.engine import ray_internals, stages
-from entail_core.pipelines.engine.cluster import capacity, wait_seconds
+from entail_core.pipelines.engine.cluster import wait_seconds
 from entail_core.pipelines.engine.job import Job, ResultT, ShardT, StageTimings
-from entail_core.pipelines.engine.resources import CPU_SHARE, Pool
+from entail_core.pipelines.engine.resources import CPU_SHARE, Pool, cpu_tasks
 from entail_core.storage.crash_guard import CRASHES_TO_SET_ASIDE, recorded_cause
 
 _SHARDS_IN_A_GPU_BATCH = 8
@@ -108,7 +108,7 @@ class ShardExecutor(Generic[ShardT, ResultT]):
             return dataset.map_batches(
                 stages.run_stages,  # type: ignore[arg-type]
                 fn_args=(self.job, to_run, isolate_cases),
-                compute=ray.data.TaskPoolStrategy(size=capacity().cpus),
+                compute=cpu_tasks(),
                 batch_format="pyarrow",
                 batch_size=1,
                 num_cpus=CPU_SHARE,
