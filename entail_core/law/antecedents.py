@@ -5,24 +5,41 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from entail_core.law.full_citations import Citation
-from entail_core.law.judges import JUDGE, surnames
-from entail_core.law.voices import REPORTING_VERB, Role, Voice, names_another_source, unquoted, voices_in
+from entail_core.law.judges import JUDGE, Judges, surnames
+from entail_core.law.ranks import may_have_decided
+from entail_core.law.voices import HIGH_COURT, REPORTING_VERB, Role, Voice, names_another_source, unquoted, voices_in
 
 _LONGEST_SENTENCE = 600
 _LONGEST_INTRODUCTION = 90
 _MOST_WORDS_BETWEEN_VERB_AND_IN = 3
+_NEAR_A_PINPOINT = 60
+_NEXT_SENTENCES = 1
+_REPORTED_ROLES = (Role.OTHER, Role.PRONOUN, Role.NARRATOR)
 _COURTS = frozenset({"appeal", "court", "judge", "tribunal", "board", "general", "justice", "master", "juge"})
 
 _THE_CASE_OF = r"(?:the (?:\w+ ){0,2}(?:case|decision|judgment) (?:of|in) |the |l[’'](?:arrêt|affaire) )?"
 _AFTER_IN = re.compile(rf"\b(?:[Ii]n|[Dd]ans|[Uu]nder|from) {_THE_CASE_OF}$")
-_OPENS_A_CLAUSE = re.compile(r"(?:^|[,;:)] |\b(?:[Aa]nd|[Bb]ut|Thus|So|Yet|Then|that|[Aa]s|recently) )$")
+_OPENS_A_CLAUSE = re.compile(
+    r"(?:^|[,;:)] |\b(?:[Aa]nd|[Bb]ut|Thus|So|Yet|Then|that|[Aa]s|recently) |\bAs (?:was )?\w+ed )$"
+)
 _SPEAKER_BEFORE_IN = re.compile(
     rf"(?:{JUDGE}|[Cc]ourt|Appeal|House|Lords|Chamber|Rights|majority|reasons|judgment|decision|speech|opinion),? $"
 )
 _IN_A_COMPARISON = re.compile(r"\b(?:[Aa]s|[Uu]nlike|[Ll]ike|than) in $")
+_TREATS_A_CASE = re.compile(
+    r"(?i:\b(?:consider|appl[yi]|rel[yi]|refer|cit|quot|follow|distinguish|adopt|endors|(?:dis)?approv|discuss|dr[ae]w"
+    r"|(?:re)?affirm|overrul|reject|doubt|summari[sz]|review|explain|analys)"
+    r"r?(?:ed|ing)?)(?: (?:on|upon|to|from|with approval))? "
+    r"(?:[^,;:]{0,40}?\b(?:decision|judgment|holding|reasoning|approach|dict\w+|principles?|test|analysis|speech"
+    r"|passage|observations?|statement|guidance|rule)(?: (?:of|from) [^,;:]{1,45}| set out| laid down)? (?:in|of|from) )?$"
+)
+_OPENS_WITH_A_PERSON = re.compile(r"(?:He|She|[^,]{1,30}, s?he) ")
+_ITS_COURT_FOLLOWS = re.compile(rf",? (?:{JUDGE}|{HIGH_COURT})(?:,? \([^()]*\))? {REPORTING_VERB}\b")
+_REPORTED_SPEECH = re.compile(r"[^.;]{0,40}? that\b")
+_ANOTHER_CLAUSE = re.compile(r"[;:]|\b(?:but|whereas|while|although|however)\b|, and (?!that)")
 _SUBJECT_OF_A_VERB = re.compile(rf",? (?:(?:\w+ )?{REPORTING_VERB}|was|is|\w+ed)\b")
 _GOES_ON_WITH_WHERE = re.compile(r"(?: itself)?,? (?:where|in which|où)\b")
-_THAT_CASE = r"(?:[Ii]n that (?:case|judgment|decision)|[Dd]ans cet(?:te)? (?:arrêt|affaire))"
+_THAT_CASE = r"(?:[Ii]n (?:that|the same) (?:case|judgment|decision)|[Dd]ans cet(?:te)? (?:arrêt|affaire))"
 _TAKES_UP_THE_CASE = re.compile(rf"[^.]{{0,60}}\. (?:{_THAT_CASE}|There,|That was a case)")
 _BACK_TO_THE_CASE = re.compile(_THAT_CASE)
 _APPELLATE_JUDGE = re.compile(r"Lord|Lady|Baroness|LJ|MR")
@@ -34,8 +51,13 @@ class Prominence(Enum):
     """It backs a statement, as in "... (Birch, at para. 9)"."""
     PASSING = auto()
     """It is named in a sentence about something else, as in "The test is set out in Birch"."""
+    CLAUSE = auto()
+    """Another voice cites it, and a clause with "where" reports it."""
     TOPIC = auto()
     """The text reports what it says, as in "In Birch, the Court held ..."."""
+
+
+_REPORTED = (Prominence.CLAUSE, Prominence.TOPIC)
 
 
 @dataclass
@@ -44,87 +66,156 @@ class Antecedent:
     prominence: Prominence
     speakers: set[str] = field(default_factory=set)
     """The judges and courts that the text has tied to the case."""
-    is_in_its_sentence: bool = True
+    sentences_read: int = 0
+    """How many have ended since it was cited."""
     needs_a_speaker: bool = False
     """The text has turned away, so only its court or its judge can bring the case back."""
     has_a_rival: bool = False
     """Another court has been heard from, so "the Court" may be that one."""
+    spoke_last: bool = True
+    """No other voice has been heard since one of its own, so "he" or "it" is that one."""
+    is_being_reported: bool = False
+    """The sentence has come to what its court said, so any other voice in it is one that this court speaks of."""
+    speaks_in_this_sentence: bool = False
+    is_displaced: bool = False
+    """The sentence names another source."""
 
-    def survives(self, text: str, local_judges: frozenset[str]) -> bool:
+    @property
+    def is_in_its_sentence(self) -> bool:
+        return self.sentences_read == 0
+
+    def survives(self, text: str, judges: Judges) -> bool:
         """Read on through `text`. Whether a pinpoint at its end would be into this case."""
         text = unquoted(text)
-        if names_another_source(text):
-            self.needs_a_speaker = self.has_a_rival = True
-            return False
-        first_end = _SENTENCE_END.search(text)
-        sentence_end = 0
-        if self.is_in_its_sentence:
-            sentence_end = first_end.end() if first_end else len(text)
-            if _TAKES_UP_THE_CASE.match(text):
-                self.prominence = Prominence.TOPIC
-                self.needs_a_speaker = self.has_a_rival = False
-        for voice in voices_in(text):
-            self._hear(voice, text, voice.end <= sentence_end, local_judges)
-        if not self.has_a_rival and _BACK_TO_THE_CASE.search(text, sentence_start(text, len(text))):
-            self.needs_a_speaker = False
-        if first_end:
-            self.is_in_its_sentence = False
+        if self.is_in_its_sentence and _TAKES_UP_THE_CASE.match(text):
+            self.prominence = Prominence.TOPIC
+            self.needs_a_speaker = self.has_a_rival = False
+            self.spoke_last = True
+        start = 0
+        for end in _SENTENCE_END.finditer(text):
+            self._read(text[start : end.end()], judges)
+            self.end_a_sentence()
+            start = end.end()
+        self._read(text[start:], judges)
         return not self.needs_a_speaker
 
-    def _hear(self, voice: Voice, text: str, is_in_its_sentence: bool, local_judges: frozenset[str]) -> None:
+    def end_a_sentence(self) -> None:
+        self.sentences_read += 1
+        self.is_being_reported = self.speaks_in_this_sentence = self.is_displaced = False
+        if self.prominence is Prominence.CLAUSE:
+            self.yield_to_another(is_a_rival=True)
+
+    def leave_its_sentence(self) -> None:
+        """Voices are no longer its own just because they come soon after it."""
+        self.sentences_read += _NEXT_SENTENCES + 1
+
+    def _read(self, text: str, judges: Judges) -> None:
+        """`text` is a sentence, or a part of one."""
+        if self.is_displaced or names_another_source(text):
+            self.is_displaced = True
+            self.yield_to_another(is_a_rival=True)
+            return
+        position = 0
+        for voice in voices_in(text):
+            if _ANOTHER_CLAUSE.search(text, position, voice.start + len(", ")):
+                self.is_being_reported = False
+            position = voice.end
+            if self.is_being_reported and voice.role in _REPORTED_ROLES and not voice.names & _COURTS:
+                continue
+            self._hear(voice, text, judges)
+            if not self.needs_a_speaker and voice.role is not Role.NARRATOR:
+                self.speaks_in_this_sentence = True
+                self.is_being_reported |= bool(_REPORTED_SPEECH.match(text, voice.end))
+        if not self.has_a_rival and _BACK_TO_THE_CASE.search(text):
+            self.needs_a_speaker = False
+
+    def _hear(self, voice: Voice, text: str, judges: Judges) -> None:
         is_topic = self.prominence is Prominence.TOPIC
-        is_a_colleague = voice.is_present and (bool(voice.names & local_judges) or not voice.names & self.speakers)
-        if is_in_its_sentence and is_topic and not is_a_colleague:
+        is_local = bool(voice.names & judges.local)
+        is_a_colleague = voice.is_present and (is_local or not voice.names & self.speakers)
+        if _is_out_of_place(voice, text, self.citation):
+            self.yield_to_another(is_a_rival=True)
+        elif self.is_in_its_sentence and self.prominence in _REPORTED and not is_a_colleague:
             self.speakers |= voice.names
         elif voice.role is Role.NARRATOR:
             self.needs_a_speaker |= not is_topic
+        elif voice.role is Role.IT:
+            self.needs_a_speaker &= not (is_topic and self.spoke_last and not self.has_a_rival)
         elif voice.role is Role.PRONOUN:
-            self.needs_a_speaker |= not self.speakers
+            self.needs_a_speaker = not (self.speakers and self.spoke_last)
         elif voice.role is Role.HIGH_COURT:
             self.needs_a_speaker = self.has_a_rival or not (is_topic or voice.states_law)
+            self.spoke_last = not self.needs_a_speaker
         elif voice.names & self.speakers and not is_a_colleague:
-            self.needs_a_speaker &= voice.role is Role.NAMED_JUDGE
+            self._hear_its_own(voice, is_local, is_by_the_pinpoint=len(text) - voice.end < _NEAR_A_PINPOINT)
         elif voice.role is Role.OTHER:
-            self.needs_a_speaker = True
-            self.has_a_rival |= bool(voice.names & _COURTS)
-        elif is_a_colleague or voice.names & local_judges or not self._takes_a_new_judge(voice, text):
-            self.needs_a_speaker = self.has_a_rival = True
+            self.yield_to_another(is_a_rival=bool(voice.names & _COURTS))
+        elif is_a_colleague or is_local or not self._takes_a_new_judge(voice, text, judges):
+            self.yield_to_another(is_a_rival=True)
         else:
             self.speakers |= voice.names
             self.needs_a_speaker = False
 
-    def _takes_a_new_judge(self, voice: Voice, text: str) -> bool:
+    def _hear_its_own(self, voice: Voice, is_local: bool, is_by_the_pinpoint: bool) -> None:
+        """A judge of the case in hand, or "the majority", is this case's only until the text turns to another court."""
+        is_unmistakable = voice.role in (Role.JUDGE, Role.NAMED_JUDGE) and not is_local
+        if self.has_a_rival and not is_unmistakable:
+            self.yield_to_another(is_a_rival=True)
+        elif voice.role is not Role.NAMED_JUDGE or (is_by_the_pinpoint and is_unmistakable):
+            self.needs_a_speaker = False
+            self.spoke_last = True
+
+    def yield_to_another(self, is_a_rival: bool) -> None:
+        self.needs_a_speaker = True
+        self.spoke_last = False
+        self.has_a_rival |= is_a_rival
+
+    def _takes_a_new_judge(self, voice: Voice, text: str, judges: Judges) -> bool:
         """A judge who is named in the account of a case sat in it. After a mere citation, that is seldom shown."""
-        if self.has_a_rival:
+        if self.has_a_rival or (voice.role is Role.NAMED_JUDGE and voice.names & judges.bench):
             return False
         if self.prominence is Prominence.TOPIC:
-            return not self.needs_a_speaker
+            return self.spoke_last
         is_appellate = bool(_APPELLATE_JUDGE.search(text, voice.start, voice.end))
-        return is_appellate and voice.states_law and self.is_in_its_sentence
+        return is_appellate and voice.states_law and self.sentences_read <= _NEXT_SENTENCES
 
 
 def antecedent_of(citation: Citation, text: str, speakers: set[str]) -> Antecedent | None:
     """`speakers` are already tied to the case. None where another voice cites it, as in "The judge applied Birch"."""
     before = unquoted(text[sentence_start(text, citation.start) : citation.start])
-    if _IN_A_COMPARISON.search(before, max(0, len(before) - _LONGEST_INTRODUCTION)):
+    after = text[citation.end : citation.end + _LONGEST_INTRODUCTION]
+    nearby = max(0, len(before) - _LONGEST_INTRODUCTION)
+    if _IN_A_COMPARISON.search(before, nearby):
         return None
-    voices = [voice for voice in voices_in(before) if voice.role is not Role.NARRATOR]
-    prominence, tied = _introduction(before, text[citation.end : citation.end + _LONGEST_INTRODUCTION], voices)
+    voices = [voice for voice in voices_in(before) if voice.role not in (Role.NARRATOR, Role.IT)]
+    prominence, tied = _introduction(before, after, voices)
     if citation.form == "full" and not citation.name and voices:
         # A citation without a name is often the ruling under appeal, whose voices are then its own.
         prominence, tied = Prominence.TOPIC, voices
     elif citation.pinpoint and not citation.signal and before.endswith(("” (", "”: ")):
         # It is the source of the words that a judge has just been quoted for.
         tied = [voice for voice in voices if voice.role is Role.JUDGE and voice.states_law and not voice.is_present]
-    if citation.name and prominence is Prominence.TOPIC and text.startswith(")", citation.end) and "(" in before:
+    if citation.name and prominence is Prominence.TOPIC and after.startswith(")") and "(" in before:
         prominence = Prominence.ASIDE  # It ends a remark in brackets, and the sentence goes on without it.
     speakers = speakers | surnames(text[citation.start : citation.end])
-    speakers.update(name for voice in tied for name in voice.names)
-    for voice in voices:
-        is_its_voice = voice in tied or voice.role is Role.HIGH_COURT or voice.names & speakers
-        if not (is_its_voice or (voice.role is Role.PRONOUN and speakers)):
-            return None
-    return Antecedent(citation, prominence, speakers)
+    known = speakers | {name for voice in tied for name in voice.names}
+    is_treated = bool(citation.name and _TREATS_A_CASE.search(before, nearby))
+    if _OPENS_WITH_A_PERSON.match(before) and not speakers and not any(voice.role is Role.PRONOUN for voice in tied):
+        is_treated = True
+    if not is_treated and all(voice in tied or _may_be_its_voice(voice, known) for voice in voices):
+        return Antecedent(citation, prominence, known)
+    # In "The judge applied Birch, where Oak J. said (para. 9)", the next words are about the case.
+    return Antecedent(citation, Prominence.CLAUSE, speakers) if _GOES_ON_WITH_WHERE.match(after) else None
+
+
+def _is_out_of_place(voice: Voice, text: str, citation: Citation) -> bool:
+    if voice.role not in (Role.JUDGE, Role.NAMED_JUDGE, Role.HIGH_COURT):
+        return False
+    return not may_have_decided(text[voice.start : voice.end].partition(",")[0], citation.references)
+
+
+def _may_be_its_voice(voice: Voice, speakers: set[str]) -> bool:
+    return voice.role is Role.HIGH_COURT or bool(voice.names & speakers or (voice.role is Role.PRONOUN and speakers))
 
 
 def sentence_start(text: str, position: int) -> int:
@@ -144,14 +235,23 @@ def _introduction(before: str, after: str, voices: list[Voice]) -> tuple[Promine
     lead = before[: introduced.start()]
     nearby = max(0, len(lead) - _LONGEST_INTRODUCTION)
     # "As Elm J. explained in Birch", or "the Court of Appeal in Birch".
-    is_voiced = bool(voices) and len(lead[voices[-1].end :].split()) <= _MOST_WORDS_BETWEEN_VERB_AND_IN
+    is_voiced = bool(voices) and _introduces(voices[-1], lead)
     if is_voiced or _SPEAKER_BEFORE_IN.search(lead, nearby):
         last = voices[-1] if is_voiced else None
         return Prominence.TOPIC, [voice for voice in voices if last and _goes_with(voice, last)]
     opens_a_clause = _OPENS_A_CLAUSE.search(lead, nearby) and not introduced[0].startswith(("Under", "under", "from"))
-    if _GOES_ON_WITH_WHERE.match(after) or (opens_a_clause and not after.startswith(".")):
+    is_reported = _GOES_ON_WITH_WHERE.match(after) or (
+        introduced[0].startswith("in") and _ITS_COURT_FOLLOWS.match(after)
+    )
+    if is_reported or (opens_a_clause and not after.startswith(".")):
         return Prominence.TOPIC, []
     return Prominence.PASSING, []
+
+
+def _introduces(voice: Voice, lead: str) -> bool:
+    """Only a court or a judge does. In "the decree considered in Birch", the case is merely named."""
+    is_a_court = voice.role is not Role.OTHER or bool(voice.names & _COURTS)
+    return is_a_court and len(lead[voice.end :].split()) <= _MOST_WORDS_BETWEEN_VERB_AND_IN
 
 
 def _goes_with(voice: Voice, last: Voice) -> bool:

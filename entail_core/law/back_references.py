@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from entail_core.law.antecedents import Antecedent, Prominence, antecedent_of, sentence_start
+from entail_core.law.discussion import MOST_IDLE_PARAGRAPHS, Discussion
 from entail_core.law.full_citations import Citation
 from entail_core.law.introductory_signals import NESTING
-from entail_core.law.judges import local_judges
+from entail_core.law.judges import Judges, judges_of
 from entail_core.law.pointers import Closing, Pointer, find_pointers
 from entail_core.law.voices import cites_a_statute, speakers_in, unquoted
 
@@ -22,22 +23,30 @@ _INTRODUCES_A_BLOCK = re.compile(r"(?:[:,—–]-?|\b(?:that|said|stated))$")
 _BLOCK_GOES_ON = re.compile(r"[“\"‘'«(\[.…\da-z]")
 _MORE_IS_QUOTED = re.compile(r"\.?\]\n(?:\. ?\. ?\.|…)")
 _LIST_ITEM = re.compile(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})\) |[-•] ")
+_OPENS_AN_ASIDE = re.compile(r"\([^()]*$|[:;] $")
 _BEFORE_A_SPEAKER = re.compile(r"(?:(?!that )[^.:;)\]\n]){0,20}")
 
 
-def find_back_references(paragraphs: Sequence[str], named: Sequence[Sequence[Citation]]) -> Iterator[list[Citation]]:
+def find_back_references(
+    paragraphs: Sequence[str], named: Sequence[Sequence[Citation]], bench: Sequence[str]
+) -> Iterator[list[Citation]]:
     """For each paragraph. `named` has each one's citations in full and short forms, in order."""
-    judges = local_judges(paragraphs)
-    previous: _Paragraph | None = None
-    for text, citations in zip(paragraphs, named, strict=True):
-        paragraph = _Paragraph(text, citations, judges)
-        # Most paragraphs have no pointer, and are read only if the next one needs them.
-        if pointers := paragraph.pointers:
-            if previous and not (citations and citations[0].start < pointers[0].start):
-                paragraph.antecedent = previous.carried_over(by_ibid=pointers[0].is_ibid)
-            paragraph.read()
+    judges = judges_of(paragraphs, bench)
+    pointers = [list(find_pointers(text, citations)) for text, citations in zip(paragraphs, named, strict=True)]
+    may_resolve = [any(pointer.is_free or pointer.closing for pointer in found) for found in pointers]
+    discussion = Discussion(judges)
+    last_cited: Antecedent | None = None
+    for place, text in enumerate(paragraphs):
+        # Most paragraphs are too far before any pointer to matter, and are not read.
+        if not any(may_resolve[place : place + MOST_IDLE_PARAGRAPHS + 1]):
+            discussion.topic = last_cited = None
+            yield []
+            continue
+        discussion.start_a_paragraph()
+        paragraph = _Paragraph(text, named[place], pointers[place], discussion, judges)
+        paragraph.read(last_cited)
+        last_cited = paragraph.last_cited()
         yield paragraph.found
-        previous = paragraph
 
 
 @dataclass
@@ -52,23 +61,35 @@ class _Block:
 class _Paragraph:
     """Reads from left to right, and keeps a record of the case that was last referred to."""
 
-    def __init__(self, text: str, named: Sequence[Citation], judges: frozenset[str]) -> None:
-        self.pointers = list(find_pointers(text, named))
+    def __init__(
+        self,
+        text: str,
+        named: Sequence[Citation],
+        pointers: Sequence[Pointer],
+        discussion: Discussion,
+        judges: Judges,
+    ) -> None:
         self.antecedent: Antecedent | None = None
         self.found: list[Citation] = []
         self._text = text
         self._flat = text.replace("\n", " ")
         self._named = named
-        self._local_judges = judges
-        self._topic: Citation | None = None
+        self._pointers = pointers
+        self._discussion = discussion
+        self._judges = judges
         self._block: _Block | None = None
         self._last: Citation | None = None
         self._position = 0
-        """How far the antecedent has read."""
+        """How far the antecedent and the discussion have read."""
 
-    def read(self) -> None:
+    def read(self, last_cited: Antecedent | None) -> None:
+        """`last_cited` is the case that the paragraph before ended with. Only an opening `ibid` takes it up."""
+        first = min([*self._named[:1], *self._pointers[:1]], key=_start_of, default=None)
+        if last_cited and isinstance(first, Pointer) and first.is_ibid:
+            self.antecedent = replace(last_cited)
+            self.antecedent.leave_its_sentence()
         line_breaks = [line_break.start() for line_break in re.finditer("\n", self._text)]
-        events: list[Citation | Pointer | int] = [*self._named, *self.pointers, *line_breaks]
+        events: list[Citation | Pointer | int] = [*self._named, *self._pointers, *line_breaks]
         limits = iter([citation.start for citation in self._named] + [len(self._text)])
         limit = next(limits)
         for event in sorted(events, key=_start_of):
@@ -82,28 +103,32 @@ class _Paragraph:
             else:
                 self._resolve(event, limit)
 
-    def carried_over(self, by_ibid: bool) -> Antecedent | None:
-        """What the next paragraph may go on with. Only `ibid` or the case's own voice takes it up."""
-        if self._named and not self.pointers:
-            self.read()
-        if self._last is None:
-            return None
+    def last_cited(self) -> Antecedent | None:
+        """Read to the end. The case that the paragraph ends with, if any."""
         if self._block and self._block.is_open:
             self._close(self._block, len(self._text))
-        antecedent = self._antecedent_at(len(self._text))
-        if antecedent is None or not (by_ibid or antecedent.prominence is Prominence.TOPIC):
-            return None
-        return replace(antecedent, is_in_its_sentence=False, needs_a_speaker=not by_ibid)
+        self._read_to(len(self._text))
+        return self.antecedent if self._last and self.antecedent and not self.antecedent.needs_a_speaker else None
 
-    def _antecedent_at(self, position: int, ahead: str = "") -> Antecedent | None:
-        """Read on to `position`, and through the words `ahead` of it."""
+    def _read_to(self, position: int, ahead: str = "") -> None:
+        """And through the words `ahead` of it."""
         between = self._text[self._position : position] + ahead
         self._position = max(self._position, position)
         if len(between) > _FARTHEST_BACK:
             self.antecedent = None
-        if self.antecedent and self.antecedent.survives(between, self._local_judges):
+        if self.antecedent and self.antecedent is not self._discussion.topic:
+            self.antecedent.survives(between, self._judges)
+        if not (self._block and self._block.is_open) or self.antecedent is self._discussion.topic:
+            self._discussion.read(between)
+
+    def _antecedent_at(self, position: int, ahead: str = "") -> Antecedent | None:
+        """The case that was last cited, unless the text has gone back from it to the one under discussion."""
+        self._read_to(position, ahead)
+        if self.antecedent and not self.antecedent.needs_a_speaker:
             return self.antecedent
-        return None
+        if self._block and self._block.is_open:
+            return None
+        return self._discussion.current()
 
     def _cite(self, citation: Citation) -> None:
         start = sentence_start(self._text, citation.start)
@@ -111,19 +136,42 @@ class _Paragraph:
         if self._block and self._block.is_open:
             self._block.cites_others = True
         if self._is_nested(citation, start):
-            self._antecedent_at(citation.start)
+            self._read_to(citation.start)
             if neighbour is None:
                 self.antecedent = None
-        elif citation.references and citation.signal not in ("cited in", "quoted in"):
-            earlier = self.antecedent
-            speakers = earlier.speakers if earlier and _is_same_case(earlier.citation, citation) else set()
-            self.antecedent = antecedent_of(citation, self._text, speakers)
-            if self.antecedent:
-                self._weigh(self.antecedent, neighbour)
+                self._discussion.interrupt()
         else:
+            earlier = self.antecedent
             self.antecedent = None
+            self._read_to(citation.start)
+            if citation.references and citation.signal not in ("cited in", "quoted in"):
+                self.antecedent = self._antecedent_of(citation, earlier, neighbour)
+            if not (self._block and self._block.is_open):
+                is_an_aside = _OPENS_AN_ASIDE.search(self._text, max(start, citation.start - _NEARBY), citation.start)
+                self._discussion.cite(citation, self.antecedent, bool(citation.signal or is_an_aside))
         self._last = citation
         self._position = citation.end
+
+    def _antecedent_of(
+        self, citation: Citation, earlier: Antecedent | None, neighbour: Citation | None
+    ) -> Antecedent | None:
+        """`neighbour` is the citation before it in the same sentence."""
+        topic = self._discussion.topic
+        same = [known for known in (earlier, topic) if known and known.citation.is_of_the_same_case(citation)]
+        new = antecedent_of(citation, self._text, {name for known in same for name in known.speakers})
+        if new is None or new.prominence in (Prominence.TOPIC, Prominence.CLAUSE):
+            return new
+        if neighbour and not neighbour.is_of_the_same_case(citation):
+            return None  # After a list, a pinpoint could mean any of them.
+        if topic and topic.citation.is_of_the_same_case(citation):
+            new.prominence = Prominence.TOPIC
+        elif self._discussion.is_in_this_paragraph:
+            new.has_a_rival = True
+            new.needs_a_speaker = not citation.pinpoint or bool(citation.signal)
+        else:
+            new.needs_a_speaker = not citation.pinpoint and new.prominence is Prominence.ASIDE
+        new.spoke_last = not new.needs_a_speaker
+        return new
 
     def _is_nested(self, citation: Citation, start: int) -> bool:
         """Whether another source cites it: after "citing", inside a quotation, or in a citation's own brackets."""
@@ -133,22 +181,7 @@ class _Paragraph:
         if self._last is None or citation.start - self._last.end > _LONGEST_BRACKET:
             return False
         between = self._text[self._last.end : citation.start]
-        return between.startswith(" (") and ")" not in between and not _is_same_case(self._last, citation)
-
-    def _weigh(self, new: Antecedent, neighbour: Citation | None) -> None:
-        """Against what was cited before it. `neighbour` is the citation before it in the same sentence."""
-        citation = new.citation
-        if new.prominence is Prominence.TOPIC:
-            self._topic = citation
-        elif neighbour and not _is_same_case(neighbour, citation):
-            self.antecedent = None  # After a list, a pinpoint could mean any of them.
-        elif self._topic and _is_same_case(self._topic, citation):
-            new.prominence = Prominence.TOPIC
-        elif self._topic:
-            new.has_a_rival = True
-            new.needs_a_speaker = not citation.pinpoint or bool(citation.signal)
-        else:
-            new.needs_a_speaker = not citation.pinpoint and new.prominence is Prominence.ASIDE
+        return between.startswith(" (") and ")" not in between and not self._last.is_of_the_same_case(citation)
 
     def _break_line(self, position: int) -> None:
         introduces = _INTRODUCES_A_BLOCK.search(self._text, max(0, position - _LONGEST_ENDING), position)
@@ -169,7 +202,10 @@ class _Paragraph:
         block.is_open = False
         self.antecedent = None if block.cites_others else block.source
         if self.antecedent:
-            self.antecedent.is_in_its_sentence = False
+            self.antecedent.end_a_sentence()
+            self.antecedent.leave_its_sentence()
+        if self.antecedent is not self._discussion.topic:
+            self._discussion.interrupt()
         self._position = position
 
     def _excuse_if_adjacent(self, position: int) -> None:
@@ -179,6 +215,7 @@ class _Paragraph:
             return
         if sentence_start(self._text, position) < self._last.end:
             antecedent.needs_a_speaker = False
+            antecedent.spoke_last = True
 
     def _resolve(self, pointer: Pointer, limit: int) -> None:
         block = self._block
@@ -194,29 +231,34 @@ class _Paragraph:
             self._turn_away(pointer)
 
     def _turn_away(self, pointer: Pointer) -> None:
-        """Some other source now has the last pinpoint. Only the paragraph's topic can be taken up again."""
-        self._antecedent_at(pointer.start)
-        self._last = None
-        if self.antecedent and self.antecedent.prominence is Prominence.TOPIC:
-            self.antecedent.needs_a_speaker = True
-        else:
-            self.antecedent = None
+        """Some other source now has the last pinpoint. Only the case under discussion can be taken up again."""
+        self._read_to(pointer.start)
+        self._last = self.antecedent = None
+        self._discussion.interrupt()
 
     def _antecedent_for(self, pointer: Pointer) -> Antecedent | None:
-        if self.antecedent is None:
-            return None
         if pointer.is_ibid:
-            if cites_a_statute(unquoted(self._text[self._position : pointer.start])):
+            if self.antecedent is None or cites_a_statute(unquoted(self._text[self._position : pointer.start])):
                 return None
             if self._last is self.antecedent.citation:
                 self.antecedent.needs_a_speaker = False
-            return self._antecedent_at(pointer.start)
+            self._read_to(pointer.start)
+            return None if self.antecedent is None or self.antecedent.needs_a_speaker else self.antecedent
+        if self._is_far_from_a_clause(pointer):
+            return None
         self._excuse_if_adjacent(pointer.start)
         # In "At para. 9, the judge found ...", the speaker follows.
         following = self._text[pointer.end : pointer.end + _NEARBY]
         speakers = [voice for voice in speakers_in(following) if _BEFORE_A_SPEAKER.fullmatch(following, 0, voice.start)]
-        ahead = self._text[pointer.start : pointer.end + speakers[0].end] if speakers else ""
-        return self._antecedent_at(pointer.start, ahead)
+        end = pointer.end + speakers[0].end if speakers else pointer.end
+        return self._antecedent_at(pointer.start, self._text[pointer.start : end])
+
+    def _is_far_from_a_clause(self, pointer: Pointer) -> bool:
+        """After "Oak J. doubted Birch, where it was held that ...", a pinpoint could be into either."""
+        antecedent = self.antecedent
+        if antecedent is None or antecedent.prominence is not Prominence.CLAUSE or not antecedent.is_in_its_sentence:
+            return False
+        return pointer.start - antecedent.citation.end > _NEARBY
 
     def _add(self, pointer: Pointer, antecedent: Antecedent, limit: int, closes: bool) -> None:
         source = antecedent.citation
@@ -237,12 +279,10 @@ class _Paragraph:
             citation.pinpoint = source.pinpoint
         self.found.append(citation)
         antecedent.citation = self._last = citation
+        self.antecedent = antecedent
+        self._discussion.point_into(antecedent)
         self._position = citation.end
 
 
 def _start_of(event: Citation | Pointer | int) -> int:
     return event if isinstance(event, int) else event.start
-
-
-def _is_same_case(first: Citation, second: Citation) -> bool:
-    return not set(first.keys).isdisjoint(second.keys)

@@ -19,13 +19,19 @@ class Found:
     citations: list[Citation]
 
 
-def find_citations(paragraphs: Sequence[str], authorities: Authorities = NO_ADDITIONS) -> list[Found]:
+def find_citations(
+    paragraphs: Sequence[str], authorities: Authorities = NO_ADDITIONS, bench: Sequence[str] = ()
+) -> list[Found]:
+    """`bench` names the judges who wrote the paragraphs."""
     texts = [tidied(text) for text in paragraphs]
     flat = [text.replace("\n", " ") for text in texts]  # A citation may be broken over lines.
     full = [list(find_full_citations(text, authorities)) for text in flat]
-    forms = ShortForms([citation for citations in full for citation in citations])
-    named = [_in_order(line, cited + forms.mentions(line, cited)) for line, cited in zip(flat, full, strict=True)]
-    pointing_back = find_back_references(texts, named)
+    forms = ShortForms(full)
+    named = [
+        _in_order(line, cited + forms.mentions(line, cited, place))
+        for place, (line, cited) in enumerate(zip(flat, full, strict=True))
+    ]
+    pointing_back = find_back_references(texts, named, bench)
     return [
         Found(text, _in_order(line, citations + pointers) if pointers else citations)
         for text, line, citations, pointers in zip(texts, flat, named, pointing_back, strict=True)

@@ -17,31 +17,33 @@ _LONGEST_LEAD = 120
 _LONGEST_GAP_BETWEEN_PARALLELS = 130
 _MOST_YEARS_BETWEEN_PARALLELS = 3
 
-_PAGE = rf"\d{{1,5}}[A-H]?(?: ?{DASH} ?(?:\d{{1,5}}[A-H]?|[A-H]\b))?"
+PAGE = rf"\d{{1,5}}[A-H]?(?: ?{DASH} ?(?:\d{{1,5}}[A-H]?|[A-H]\b))?"
 _PAGES = (
-    rf"(?:,? (?:and )?at (?:pp?\.? ?|pages? )?|, (?:pp?\.? ?|pages? )?|,? (?:and|à la|aux) pp?\. ?| pp?\.? ?){_PAGE}"
-    rf"(?: and {_PAGE}(?=[,;.)]| \[))?"
+    rf"(?:,? (?:and )?at (?:pp?\.? ?|pages? )?|, (?:pp?\.? ?|pages? )?|,? (?:and|à la|aux) pp?\. ?| pp?\.? ?){PAGE}"
+    rf"(?: and {PAGE}(?=[,;.)]| \[))?"
     # Not a date, nor a count of something.
     r"(?![\w/]| [A-Z][a-z]+ \d{4}| (?!and|at|per|para|where|that|in)[a-z])"
 )
 VOLUME_AT_A_PAGE = (
     rf"(?:[\[(](?P<year>\d{{4}})[\])] (?:(?P<part>\d{{1,4}}) )?|(?P<volume>\d{{1,4}}) )(?P<series>{SERIES_NAME}),?"
-    rf" at (?:(?:pp?\.? ?)?{_PAGE}\b|(?={PINPOINT}))"
+    rf" at (?:(?:pp?\.? ?)?{PAGE}\b|(?={PINPOINT}))"
 )
 """A report that was cited before, without its first page: `202 CLR at 983`."""
 _DATE = r"\d{1,2}(?:er)? [A-Za-zéû]{3,9} \d{4}"
 _ROLE = r"(?:dissenting|concurring|dissidente?|in dissent|for the (?:majority|[Cc]ourt))(?: in (?:part|the result))?"
 _REMARK = r"[Ee]mphasis|citations?|footnotes?|underlining|per|unreported|dec\.|no\.|en ligne|available|as [a-z]+ then"
+_STAGE = r"merits|preliminary objections|admissibility|just satisfaction"
 # What may stand between a reference and its pinpoint, or trail after both.
 _ASIDE = re.compile(
     r" ?[\[(](?:hereinafter |ci-après |the )?(?:[“\"‘'«] ?)?"
     r"(?P<alias>[A-ZÀ-Ý][\w.’'&‐ -]{1,40}?(?: ?\([\w. ]{1,12}\))?)(?: ?[”\"’'»])?[\])]"
-    rf"| ?\((?:{_REMARK})(?:[^()]|\([^()]{{0,30}}\)){{0,80}}\)| \((?:\w[\w. ]{{0,20}} )?\d{{4}}\)(?!,? \d)"
+    rf"| ?\((?:{_REMARK}|{_STAGE})(?:[^()]|\([^()]{{0,30}}\)){{0,80}}\)| \((?:\w[\w. ]{{0,20}} )?\d{{4}}\)(?!,? \d)"
     rf"| \((?:{_ROLE}|{JUDGE}(?:,? {_ROLE})?)\)"
     rf"|,? (?:and )?(?:per |by )?{JUDGE}(?=,? (?:at |para|\[\d)|[;)])|,? per {JUDGE}|, {_ROLE}(?=[,;.)])"
-    r"|,? not (?:yet )?published|, non publiée?|,? (?:HL|CA|PC|ECJ|DC|GC)\b|, unreported"
+    r"|,? not (?:yet )?published|, non publiée?|,? (?:HL|CA|PC|ECJ|DC|GC)\b|,? unreported"
+    r"|(?:,| and) \d{3,5}/\d\d\b|,? (?:Series A,? [Nn]o\.? ?\d{1,3}|(?:Reports|ECHR) \d{4})(?:-[A-Z]{1,4})?\b"
     r"|, (?:Trial|Appeals|Grand) Chamber| ?\(\d\w\w Section\)"
-    rf"|(?:,| given| decided)? (?:judgment of )?{_DATE}(?=,? (?:at )?(?:para|§|\[\d))"
+    rf"|,? (?:judgment )?(?:(?:given|decided|of) )?{_DATE}(?=(?: \(GC\))?,? (?:at )?(?:para|§|\[\d|Reports|Series))"
     r"|,? and (?:the )?case.law (?:there )?cited(?: therein)?| et (?:la )?jurisprudence citée"
     rf"|,? {VOLUME_AT_A_PAGE}|{_PAGES}"
 )
@@ -56,22 +58,24 @@ _POINTER = re.compile(
 # The Court of Justice numbers "points" in French, and its advocates general do so in English too.
 _EUROPEAN_POINTER = re.compile(rf", (?P<pinpoint>points? {NUMBERS})")
 _FURTHER_POINTER = re.compile(
-    rf"; (?:(?:and|but|see|also|cf\.?|voir|aussi|également),? ){{0,3}}(?:(?:at|aux?) )?"
-    rf"(?:pp?\.? ?{_PAGE}, )?(?P<pinpoint>{PINPOINT})"
+    rf"(?:;|(?<=\D),|(?<=\D) and) (?:(?:and|but|see|also|cf\.?|voir|aussi|également),? ){{0,3}}(?:(?:at|aux?) )?"
+    rf"(?:pp?\.? ?{PAGE}, )?(?P<pinpoint>{PINPOINT})"
 )
 _REASONS = r"(?:judgment|speech|reasons|opinion|decision)"
+_A_JUDGES_REASONS = rf"(?:{JUDGE}(?:[’']s?)? {_REASONS}|the {_REASONS} of {JUDGE})"
 POINTS_ELSEWHERE = re.compile(
     r",? \(?(?:above|below|supra|infra|ci-dessus|ci-dessous|hereof|du|des|de l[a’'])(?!\w)"
-    rf"| of (?!(?:his|her|their|that|the|its) {_REASONS}"
+    rf"| of (?!which\b|{_A_JUDGES_REASONS}(?! in| below)|(?:his|her|their|that|the|its) {_REASONS}"
     r"(?! under| of the (?!Appellate Committee|Board)[A-Z]| in"
     r"|,? of (?!the (?:Appellate Committee|Board))| below| at (?:issue|first)| appealed| refer))"
 )
-OF_THE_REASONS = re.compile(rf" of (?:his|her|their|that|the|its) {_REASONS}")
+OF_THE_REASONS = re.compile(rf" of (?:{_A_JUDGES_REASONS}|(?:his|her|their|that|the|its) {_REASONS})")
 _LEADING = re.compile(
-    rf"(?:\b(?:[Aa]t|[Ii]n|[Aa]ux?) )?(?P<pinpoint>{PINPOINT}) (?:of|in|de) (?:l[’']arrêt |la décision )?"
-    rf"(?:(?:the|its|his|her|their|my|{JUDGE}[’']?s?) (?:\w+ )?{_REASONS}(?: of {JUDGE})? in |the )?$"
+    rf"(?:\b(?:[Aa]t|[Ii]n|[Aa]ux?) )?(?P<pinpoint>{PINPOINT})\.? (?:of|in|de) (?:l[’']arrêt |la décision )?"
+    rf"(?:(?:the|its|his|her|their|my|{JUDGE}[’']?s?) (?:\w+ )?{_REASONS}"
+    rf"(?: of (?:{JUDGE}|the (?:[Cc]ourt|House|majority)(?: of [A-Z]\w+)?))? in |the )?$"
 )
-_MAY_LEAD = re.compile(r"(?: of| in| de| the|arrêt|décision) $")
+_MAY_LEAD = (" of ", " in ", " de ", " the ", "arrêt ", "décision ")
 _BETWEEN_PARALLELS = re.compile(r"[,;]? ?\(?(?:reported (?:at|in) |BAILII: )?")
 _MORE_DOCKETS = re.compile(r",? (?:and|to|et|à) |, ")
 _DOCKET_NAME = re.compile(r",? [A-Z][^;:\[\]\d]{1,120}")
@@ -100,6 +104,9 @@ class Citation:
     def keys(self) -> list[str]:
         return [key for reference in self.references for key in (reference.key, *reference.other_keys)]
 
+    def is_of_the_same_case(self, other: "Citation") -> bool:
+        return not set(self.keys).isdisjoint(other.keys)
+
     def take_tail(self, text: str, limit: int) -> None:
         """Take in the asides and the pinpoints that follow, up to `limit`."""
         for _ in range(_MOST_TAIL_PARTS):
@@ -112,7 +119,7 @@ class Citation:
 
     def take_lead(self, text: str, floor: int) -> None:
         """Take in a pinpoint that comes first, as in `at para. 73 of Birch`."""
-        if self.pinpoint or not _MAY_LEAD.search(text, max(floor, self.start - 10), self.start):
+        if self.pinpoint or not text.endswith(_MAY_LEAD, floor, self.start):
             return
         if lead := _LEADING.search(text, max(floor, self.start - _LONGEST_LEAD), self.start):
             self.start = lead.start()
@@ -175,6 +182,8 @@ def _finished(citation: Citation, text: str) -> Citation:
 def _is_a_decision(citation: Citation, text: str) -> bool:
     """A series that is known only by its shape needs more: a case's name, a court's code or a pinpoint."""
     first = citation.references[0]
+    if citation.name.endswith(("”", '"')) and not first.is_a_courts_number:
+        return False  # The title of a comment on a case.
     if is_a_case_name(citation.name):
         return True
     if any(reference.kind in ("report", "docket") or not reference.series for reference in _certain(citation)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 _SURNAME = r"[A-ZÀ-Ý][\w’'‐-]{1,20}"
 _TITLE = r"(?:Lord|Lady|Baroness|Sir|(?:Chief |Mr\.? |Mrs\.? |Madam )?Justice|Judge|(?:[Ll][ea] )?juge(?: en chef)?)"
@@ -18,6 +19,15 @@ _LOCAL_JUDGE = re.compile(
 )
 
 
+class Judges(NamedTuple):
+    """The surnames of those who sat in the case in hand."""
+
+    local: frozenset[str]
+    """The text calls them colleagues, or judges of the courts below."""
+    bench: frozenset[str]
+    """They wrote its opinions, and may have sat in a cited case too."""
+
+
 def judges_in(text: str) -> Iterator[re.Match[str]]:
     return _TITLED.finditer(text)
 
@@ -27,10 +37,11 @@ def surnames(text: str) -> set[str]:
     return {re.sub(r"[’']s?$", "", judge["titled"] or judge["posted"]) for judge in judges_in(text)}
 
 
-def local_judges(paragraphs: Iterable[str]) -> frozenset[str]:
-    """Those whom a decision shows to have sat in the case itself, on its own bench or below."""
-    names: set[str] = set()
+def judges_of(paragraphs: Iterable[str], authors: Iterable[str]) -> Judges:
+    """`authors` are as their bylines write them, which may be in capitals."""
+    local: set[str] = set()
     for text in paragraphs:
         if any(cue in text for cue in _CUES):
-            names.update(name for named in _LOCAL_JUDGE.finditer(text) for name in surnames(named["judge"]))
-    return frozenset(names)
+            local.update(name for named in _LOCAL_JUDGE.finditer(text) for name in surnames(named["judge"]))
+    bench = {name for author in authors for name in surnames(author) | surnames(author.title())}
+    return Judges(frozenset(local), frozenset(bench))

@@ -2,13 +2,15 @@
 
 import re
 
+_LONGEST_ENDING = 60
+
 _EMPTY_BRACKETS = re.compile(r"[(\[](?:[ ,;.:]|see|also|at|and|e\.g|voir){0,12}[)\]]")
 _EDITORS_NOTE = re.compile(
     r"(?i)[(\[](?:(?:my|our|original) emphasis|(?:emphasis|underlining|italics|(?:internal )?(?:citation|footnote"
     r"|reference)s?) (?:added|deleted|mine|supplied|omitted|removed|in (?:the )?original)|je souligne|nous soulignons)"
     r"[^()\[\]]{0,60}[)\]]"
 )
-_PILED_PUNCTUATION = re.compile(r" ?[,;:]? ?([,;:]|\.(?! \.))(?= |$)")
+_PILED_PUNCTUATION = re.compile(r"(?: [,;:]? ?|[,;:] ?)([,;:]|\.(?! \.))(?= |$)")
 _DOUBLE_STOP = re.compile(r"(?<![.][ .])(?<!\.)([.?!][”\"’']?) ?[.,;:]$")
 _DANGLING_END = re.compile(r"(?:[ ,;:]+(?:and|but|see|also|or|in|at|per|citing|quoting)\b)+(?=[.,;:]?$)|[ ,;:–—-]+$")
 _LEADING_CONJUNCTION = re.compile(r"^(?:and|but|or),? ")
@@ -19,11 +21,27 @@ _PARTNER = {")": "(", "]": "["}
 
 def mended(text: str) -> str:
     if "(" in text or "[" in text or ")" in text or "]" in text:
-        text = balanced(_EMPTY_BRACKETS.sub("", _EDITORS_NOTE.sub("", text)))
+        text = balanced(_EMPTY_BRACKETS.sub("", without_editors_notes(text)))
     text = " ".join(text.split()).replace("( ", "(").replace(" )", ")")
     text = _PILED_PUNCTUATION.sub(_last_mark, text)
-    text = _DANGLING_END.sub("", _LEADING_CONJUNCTION.sub("", text.lstrip(" ,;:.")))
-    return _DOUBLE_STOP.sub(r"\1", text)
+    text = _LEADING_CONJUNCTION.sub("", text.lstrip(" ,;:."))
+    start, end = text[:-_LONGEST_ENDING], text[-_LONGEST_ENDING:]
+    return _with_paired_marks(start + _DOUBLE_STOP.sub(r"\1", _DANGLING_END.sub("", end)))
+
+
+def without_editors_notes(text: str) -> str:
+    """Such as "[Emphasis added.]"."""
+    return _EDITORS_NOTE.sub("", text)
+
+
+def _with_paired_marks(text: str) -> str:
+    """A sentence from inside a long quotation has only its first mark, or only its last."""
+    is_unpaired = text.count('"') % 2 or text.count("“") != text.count("”")
+    if is_unpaired and text.startswith(("“", '"')):
+        return text[1:].lstrip(" .…")
+    if is_unpaired and text.rstrip(".").endswith(("”", '"')):
+        return text.rstrip(".")[:-1]
+    return text
 
 
 def _last_mark(mark: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from entail_core.law.full_citations import OF_THE_REASONS, POINTS_ELSEWHERE, Citation
+from entail_core.law.full_citations import OF_THE_REASONS, PAGE, POINTS_ELSEWHERE, Citation
 from entail_core.law.judges import JUDGE
 from entail_core.law.pinpoints import PARAGRAPH_WORD, PINPOINT, expand
 from entail_core.law.short_forms import gaps
@@ -16,21 +16,25 @@ _NEARBY = 90
 _POINTER = re.compile(
     rf"(?=[IiPp¶§\[])(?:(?P<ibid>\b(?:[Ii]bid(?:em)?\b\.?|Id\b\.?|id\.))|(?P<pinpoint>{PINPOINT})|{PARAGRAPH_WORD}\d)"
 )
-_MAY_POINT = re.compile(r"ar(?:a|s?\.? ?[\d\[])|bid|[Ii]d\.|Id\b|[¶§\[]")
+_MAY_POINT = re.compile(r"[Pp]ar(?:a|s?\.? ?[\d\[])|bid|[Ii]d\.|Id\b|[¶§]|\[ ?\d")
 _SIGNAL = r"(?:(?:[Ss]ee|[Vv]oir|also|aussi|e\.g\.|especially|in particular|generally),? ){0,3}"
-_OPENS_AN_ASIDE = re.compile(rf"(?:[(\[]|[:;] |(?<=\. )(?=See|Voir)){_SIGNAL}(?P<at>(?:[Aa]t|aux?) )?$")
+_A_PAGE_FIRST = rf"(?:(?:pp?\.?|page) ?{PAGE},? )?"
+_OPENS_AN_ASIDE = re.compile(rf"(?:[(\[]|[:;–] |(?<=\. )(?=See|Voir)){_SIGNAL}(?P<at>(?:[Aa]t|aux?) )?{_A_PAGE_FIRST}$")
 _ENDS_AN_ASIDE = re.compile(r" ?(?:[)\].,;:(]|$)|\n| (?:and|per|where)\b")
-_PREPOSITION = re.compile(r"\b(?:[Aa]t|[Ii]n|[Aa]ux?) $")
+_PREPOSITION = re.compile(rf"\b(?:[Aa]t|[Ii]n|[Aa]ux?) {_A_PAGE_FIRST}$")
 _AFTER_A_SPEAKER = re.compile(
     rf"\b(?:{REPORTING_VERB}(?: (?:it|this|that|on|to say|so|as follows|clear|the \w+|thus|\w+ly)){{0,3}}"
-    rf"|{JUDGE}|{HIGH_COURT}|majority|that case|judgment|speech|reasons|opinion),? $"
+    rf"|{JUDGE}|{HIGH_COURT}|majority|th(?:at|e same) case|judgment|speech|reasons|opinion|way|terms|conclusion)"
+    r",? $"
 )
 _AFTER_A_CLAUSE = re.compile(r"(?:\b[a-z]+|[”\"’]), $|[”\"] $")
-_OPENS_A_CLAUSE = re.compile(r"(?:^|[.\n”\"] ?|\b(?:[Aa]nd|[Bb]ut|Then|Later|where|Thus|However|Further),? )$")
+_OPENS_A_CLAUSE = re.compile(
+    r"(?:^|[.\n”\"] ?|\b(?:[Aa]nd|[Bb]ut|Then|Later|where|when|Thus|However|Further|Again|[A-Z]\w+ly),? )$"
+)
 _AFTER_ANOTHER_SOURCE = re.compile(
     rf"(?:\b{DOCUMENT}|\b(?:[Ii]n|[Ss]ee|[Dd]ans) (?!Lord|Lady|Baroness|Canada|England)"
-    r"(?:[A-Z][\w.’'‐-]{0,20} ){0,2}[A-Z][\w.’'‐-]{0,20}(?<!J\.)(?<!J)"
-    r"|\b[Ii]n the (?:[A-Z][\w.’'‐-]{0,20} ){1,3}case|\d{4}\))[,:]? ?$"
+    r"(?:[A-Z][\w.’'‐-]{0,20} ){0,2}[A-Z][\w.’'‐-]{0,20}(?<!J\.)(?<!J)(?<![a-z]\.)"
+    r"|\b[Ii]n the (?:[A-Z][\w.’'‐-]{0,20} ){1,3}case|\d{4}\)|supra)[,:]? ?$"
 )
 _OWN_PARAGRAPH = re.compile(r",? \(?(?:above|below|ci-dessus|ci-dessous)")
 _AFTER_A_QUOTATION = re.compile(
@@ -59,10 +63,10 @@ class Pointer:
 
 def find_pointers(text: str, named: Sequence[Citation]) -> Iterator[Pointer]:
     """Without those into the citing decision's own paragraphs."""
-    if not _MAY_POINT.search(text):
-        return
     flat = text.replace("\n", " ")
     for floor, limit in gaps(text, named):
+        if not _MAY_POINT.search(flat, floor, limit):
+            continue
         for match in _POINTER.finditer(flat, floor, limit):
             if not _OWN_PARAGRAPH.match(flat, match.end()) and (pointer := _read(match, text, floor, limit)):
                 yield pointer

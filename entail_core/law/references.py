@@ -26,8 +26,9 @@ _REFERENCE = re.compile(
     r"(?:ECLI:)?(?P<ecli>EU:[CTF]: ?\d{4}: ?\d{1,4})"
     r"|(?P<national_ecli>(?:ECLI:(?!EU)[A-Z]{2}:[A-Z\d]{1,7}|CE:ECHR):\d{4}:[A-Z\d.]{0,24}[A-Z\d])"
     rf"|(?:Cases? )?(?P<docket>[CTF] ?{DASH} ?\d{{1,4}}/\d\d)(?: (?:PPU|P ?\(R\)|P|R)\b)?"
+    r"|(?P<patent_appeal>T ?\d{4}/\d\d|T \d{1,3}/\d\d)"
     r"|Cases? (?P<old_docket>\d{1,3}/[5-8]\d)"
-    r"|(?:App(?:lications?|\.)? [Nn]os?\.?|(?<=, )nos?\.|(?<=\()[Nn]os?\.?) ?(?P<application>\d{3,5}/\d\d)"
+    r"|(?:App(?:lications?|\.)? [Nn]os?\.?|(?<=, )nos?\.?|(?<=\()[Nn]os?\.?) ?(?P<application>\d{3,5}/\d\d)"
     r"|(?P<joined>(?:19|20)\d\d(?P<joint>[-:])(?:Ohio|[A-Z]{3,6}(?<!CIV))(?P=joint)\d{1,6})(?![-:]\w)"
     rf"|{_IN_A_SERIES}"
     r")(?![\d/]|\w)"
@@ -152,6 +153,11 @@ def _read_number(match: re.Match[str]) -> Reference:
         return Reference(start, end, "neutral", ecli, NEUTRAL + ecli, year=int(ecli.split(":")[-2]))
     if joined := match["joined"]:
         return Reference(start, end, "unknown", joined, literal_key(joined), year=int(joined[:4]))
+    if patent_appeal := match["patent_appeal"]:
+        # The European Patent Office's boards pad the number with zeros, or do not.
+        number = patent_appeal[1:].strip().lstrip("0")
+        keys = (f"T{number}", f"T{number.zfill(len('0000/00'))}")
+        return Reference(start, end, "report", f"T {number}", literal_key(patent_appeal), other_keys=keys)
     if application := match["application"]:
         # Only a case's name tells a number of the European Court of Human Rights from a regulation's.
         return Reference(start, end, "unknown", application, application, other_keys=(literal_key(match[0]),))

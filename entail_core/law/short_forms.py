@@ -1,26 +1,27 @@
 """Later citations of a case by a part of its name, or by the volume of its report."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from entail_core.law.authorities import squeezed
 from entail_core.law.full_citations import VOLUME_AT_A_PAGE, Citation
 from entail_core.law.names import form_key, short_forms
-from entail_core.law.references import Reference, same_decision
+from entail_core.law.namesakes import CitedCase, CitedCases, choose
+from entail_core.law.references import Reference
 
 _LONGEST_FORM = 100
 _LONGEST_LOOK_BACK = 40
-_MOST_REFERENCES = 12
-_OPENING_LETTERS = 3
+_MOST_NAMESAKES = 5
 
-_CAPITALISED = re.compile(r"[A-ZÀ-Ý](?<![\w.’'‐-].)|(?<=\b[ld][’'])[A-ZÀ-Ý]")
+_CAPITALISED = re.compile(r"[A-ZÀ-Ý](?:(?<![\w.’'‐-].)|(?<=\b[ld][’'].))\w*")
 _WORD_END = re.compile(r"(?<=[\w.)])(?![\w‐-]|\.\w|[’']\w\w)")
 _SUPRA = re.compile(
     r"(?: case)?(?:,? (?:supra|(?:cited )?above|op\. ?cit\.|précitée?)(?:,? (?:n|note)\.? ?\d{1,3})?\b"
     r"| \((?:supra|(?:cited )?above|(?:above )?n \d{1,3})\))"
 )
-_CASE_WORD = re.compile(r"(?:[’']s)? (?:case|decision|judgment)\b")
+_CASE_WORD = re.compile(r"(?:[’']s)? (?:case|decision|judgment|Court)\b")
+_WHICH_YEAR = re.compile(r" \((\d{4})\)")
+_WHICH_COURT = re.compile(r" \((?:[A-Z]|No\b)")
 # A short form that follows another capitalised word is part of some other name, such as a judge's.
 _PART_OF_A_NAME = re.compile(
     r"\b(?!(?:In|See|Cf|Also|And|But|As|The|Both|From|Since|Under|Contra|Compare|Following|Applying|Voir|Dans)\b)"
@@ -37,7 +38,7 @@ _AT_A_PAGE = re.compile(r"(?:,|,? [\[(]?\d.{0,30}?)? at (?:pp?\b|\d)")
 _VOLUME = re.compile(rf"(?<![\w/]){VOLUME_AT_A_PAGE}")
 _MAY_HOLD_A_VOLUME = re.compile(r" at (?<=[A-Z.,] at )[p\d\[]")
 
-Cases = list[list[Reference]]
+_Meanings = dict[str, list[CitedCase]]
 
 
 def gaps(text: str, citations: Sequence[Citation]) -> Iterator[tuple[int, int]]:
@@ -48,27 +49,31 @@ def gaps(text: str, citations: Sequence[Citation]) -> Iterator[tuple[int, int]]:
 
 
 class ShortForms:
-    """What each short form stands for in one decision. A form that two cases share stands for neither."""
+    """What each short form stands for in one decision."""
 
-    def __init__(self, citations: Sequence[Citation]) -> None:
-        declared: dict[str, Cases] = defaultdict(list)
-        derived: dict[str, Cases] = defaultdict(list)
-        volumes: dict[str, Cases] = defaultdict(list)
-        for citation in citations:
-            if not citation.is_a_use:
-                continue
-            for alias in citation.aliases:
-                _add(declared[form_key(alias)], citation.references)
-            for form in short_forms(citation.name):
-                _add(derived[form_key(form)], citation.references)
-            for reference in citation.references:
-                _add(volumes[squeezed(reference.key.rpartition(" ")[0])], citation.references)
-        self._meanings = _unambiguous(derived | declared)
-        self._volumes = _unambiguous(volumes)
-        self._openings = {key[:_OPENING_LETTERS] for key in self._meanings}
+    def __init__(self, full: Sequence[Sequence[Citation]]) -> None:
+        """`full` has each paragraph's full citations."""
+        cited = CitedCases()
+        declared: _Meanings = {}
+        derived: _Meanings = {}
+        self._volumes: _Meanings = {}
+        for place, citations in enumerate(full):
+            for citation in citations:
+                if not citation.is_a_use:
+                    continue
+                case = cited.record(citation, place)
+                for alias in citation.aliases:
+                    _add(declared, form_key(alias), case)
+                for form in short_forms(citation.name):
+                    _add(derived, form_key(form), case)
+                for reference in citation.references:
+                    _add(self._volumes, squeezed(reference.key.rpartition(" ")[0]), case)
+        self._meanings = derived | declared
+        self._beginnings = {key[:end] for key in self._meanings for end in range(1, min(len(key), _LONGEST_FORM) + 1)}
 
-    def mentions(self, text: str, full: Sequence[Citation]) -> list[Citation]:
-        by_name = [citation for start, end in gaps(text, full) for citation in self._by_name(text, start, end)]
+    def mentions(self, text: str, full: Sequence[Citation], place: int) -> list[Citation]:
+        """In the paragraph at `place`, whose full citations are given."""
+        by_name = [citation for start, end in gaps(text, full) for citation in self._by_name(text, start, end, place)]
         if not _MAY_HOLD_A_VOLUME.search(text):
             return by_name
         named = sorted([*full, *by_name], key=lambda citation: citation.start)
@@ -76,12 +81,12 @@ class ShortForms:
             citation for start, end in gaps(text, named) for citation in self._by_volume(text, start, end)
         ]
 
-    def _by_name(self, text: str, floor: int, limit: int) -> Iterator[Citation]:
-        position = floor
-        while self._meanings and (capital := _CAPITALISED.search(text, position, limit)):
-            position = capital.end()
-            if citation := self._mention_at(text, capital.start(), floor, limit):
-                floor = position = citation.end
+    def _by_name(self, text: str, floor: int, limit: int, place: int) -> Iterator[Citation]:
+        for word in _CAPITALISED.finditer(text, floor, limit):
+            if word[0] not in self._beginnings or word.start() < floor:
+                continue
+            if citation := self._mention_at(text, word.start(), floor, limit, place):
+                floor = citation.end
                 yield citation
 
     def _by_volume(self, text: str, position: int, limit: int) -> Iterator[Citation]:
@@ -89,13 +94,14 @@ class ShortForms:
             position = match.end()
             year = match["year"] if match[0].startswith("[") else None
             volume = "".join(filter(None, (year, match["part"], match["volume"], squeezed(match["series"]))))
-            if references := self._volumes.get(volume):
-                citation = Citation(match.start(), match.start() + len(match[0].rstrip()), references, form="short")
+            if len(cases := self._volumes.get(volume, [])) == 1:
+                end = match.start() + len(match[0].rstrip())
+                citation = Citation(match.start(), end, cases[0].references, form="short")
                 citation.take_tail(text, limit)
                 position = citation.end
                 yield citation
 
-    def _mention_at(self, text: str, start: int, floor: int, limit: int) -> Citation | None:
+    def _mention_at(self, text: str, start: int, floor: int, limit: int, place: int) -> Citation | None:
         end = self._end_of_form(text, start, limit)
         if end is None:
             return None
@@ -103,7 +109,7 @@ class ShortForms:
         opening = _NAMES_OPENING.search(text, before, start)
         if not opening and _PART_OF_A_NAME.search(text, before, start):
             return None
-        references = self._meanings[form_key(text[start:end])]
+        references = self._references(text, start, end, place)
         if opening:
             start = opening.start()
         name = text[start:end]
@@ -126,30 +132,32 @@ class ShortForms:
                 citation.references = []  # It may be the party, and not the case.
         return citation
 
+    def _references(self, text: str, start: int, end: int, place: int) -> list[Reference]:
+        """Empty where the text does not show which case the form means."""
+        cases = self._meanings[form_key(text[start:end])]
+        if len(cases) == 1:
+            return cases[0].references
+        if len(cases) > _MOST_NAMESAKES or _WHICH_COURT.match(text, end):
+            return []
+        year = _WHICH_YEAR.match(text, end)
+        case = choose(cases, place, int(year[1]) if year else None)
+        return case.references if case else []
+
     def _end_of_form(self, text: str, start: int, limit: int) -> int | None:
         """Of the longest form that starts here."""
-        opening = form_key(text[start : start + 3 * _OPENING_LETTERS])
-        if not any(opening[:length] in self._openings for length in range(1, _OPENING_LETTERS + 1)):
-            return None
-        ends = [end.end() for end in _WORD_END.finditer(text, start, min(limit, start + _LONGEST_FORM))]
-        end = next((end for end in reversed(ends) if form_key(text[start:end]) in self._meanings), None)
+        end = None
+        for word_end in _WORD_END.finditer(text, start + 1, min(limit, start + _LONGEST_FORM)):
+            key = form_key(text[start : word_end.end()])
+            if key not in self._beginnings:
+                break
+            if key in self._meanings:
+                end = word_end.end()
         if end and text[end - 1] == "." and text[end - 2].islower() and text[end : end + 1] != ",":
             return end - 1  # The sentence's full stop.
         return end
 
 
-def _unambiguous(table: dict[str, Cases]) -> dict[str, list[Reference]]:
-    return {key: cases[0] if len(cases) == 1 else [] for key, cases in table.items()}
-
-
-def _add(cases: Cases, references: list[Reference]) -> None:
-    """Merge the references into the case that they name, or add a case. Two are enough to show doubt."""
-    keys = [reference.key for reference in references]
-    for case in cases:
-        known = [reference.key for reference in case]
-        if same_decision(known, keys):
-            case += [reference for reference in references if reference.key not in known]
-            del case[_MOST_REFERENCES:]
-            return
-    if len(cases) < 2:
-        cases.append(list(references))
+def _add(meanings: _Meanings, key: str, case: CitedCase) -> None:
+    cases = meanings.setdefault(key, [])
+    if case not in cases and len(cases) <= _MOST_NAMESAKES:
+        cases.append(case)

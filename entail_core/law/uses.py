@@ -42,7 +42,8 @@ def find_uses(decision: Decision, authorities: Authorities = NO_ADDITIONS) -> li
     numbered: list[tuple[str | None, str]] = list(decision.paragraphs)
     if text := decision.unnumbered:
         numbered = [(None, line) for line in ([text.replace("\n", " ")] if is_wrapped(text) else text.split("\n"))]
-    paragraphs = find_citations([notes_in_brackets(text) for _, text in numbered], authorities)
+    bench = [opinion.author for opinion in decision.opinions if opinion.author]
+    paragraphs = find_citations([notes_in_brackets(text) for _, text in numbered], authorities, bench)
     uses = (use for (number, _), found in zip(numbered, paragraphs, strict=True) for use in _uses_in(number, found))
     return _merged(use for use in uses if not same_decision(use.keys, decision.keys))
 

@@ -12,13 +12,14 @@ _SAID = (
     r"|recogni[sz]ed|held|confirmed|(?:re)?affirmed|reiterated|summari[sz]ed|described|pointed out|set out|went on"
     r"|made|asked|cautioned|warned|expressed|acknowledged|indicated"
     r"|clarified|identified|defined|formulated"
-    r"|articulated|outlined|discussed|addressed|suggested|declared|spoke|repeated"
+    r"|articulated|outlined|discussed|addressed|suggested|declared|spoke|repeated|recorded|recalled|opined|underlined"
     r"|(?:a|ont) (?:dit|écrit|déclaré|expliqué|affirmé|précisé|souligné|rappelé|jugé|statué|indiqué|ajouté)"
 )
 _DECIDED = (
     r"found|determined|concluded|decided|ruled|reasoned|accepted|rejected|dismissed|allowed|considered|thought|erred"
     r"|applied|relied|referred|cited|quoted|followed|distinguished|adopted|endorsed|approved|agreed|disagreed|took"
     r"|refused|declined|granted|ordered|upheld|dissented|convicted|acquitted|imposed|treated|regarded|dealt|gave|saw"
+    r"|reviewed|examined|analysed|proceeded|began|turned|listed|drew|doubted|assumed|reached|answered"
     r"|was (?:not )?(?:satisfied(?= that)|persuaded|of the (?:view|opinion))|did not|would have"
     r"|(?:a|ont) (?:conclu|estimé|décidé|rejeté|accueilli|appliqué)"
 )
@@ -44,14 +45,14 @@ _SPEECH = re.compile(
     r"(?!(?:is|are|was|were|be|been|being|as|to|not|\w{4,}ly)\b)[\w’'-]{1,20}))"
     r"(?:,? \([^()]{0,60}\),?|, [^,.]{0,80},| (?:in|for) (?:that case|dissent|the (?:majority|[Cc]ourt)))?"
     r"(?: (?P<perfect>has)| (?:had|have|also|then|there|further|thus|first|later|already"
-    r"|therefore|however|\w{3,14}ly)){0,3}"
+    r"|therefore|however|again|next|nevertheless|itself|\w{3,14}ly)){0,3}"
     rf" (?:(?P<said>{_SAID})|(?P<present>{_PRESENT})|{_DECIDED}|{_CLAIMED})\b"
 )
 _THE_CASE_ITSELF = re.compile(r"(?i)(?:that|the) (?:case|decision|authority|test|law|rule|principle|approach|passage)")
 _PART_OF_A_BENCH = re.compile(r"(?i)\b(?:majority|minority|dissent|plurality|majorité)")
 _VERB = re.compile(rf" {REPORTING_VERB}\b")
 _LONGEST_SUBJECT = 140
-_QUOTED = re.compile(r"“[^“”]{0,1500}”|«[^«»]{0,1500}»|(?<!\w)\"[^\"]{0,1500}\"")
+_QUOTED = re.compile(r"“[^“”]{0,1500}”|«[^«»]{0,1500}»|\"(?<!\w.)[^\"]{0,1500}\"")
 
 DOCUMENT = (
     r"(?i:leases?|contracts?|agreements?|deeds?|policy|pleadings?|statements? of \w+|particulars(?: of claim)?|petition"
@@ -65,7 +66,7 @@ _PUBLICATION = r"Report\b|Guidance|Guidelines|(?:\d\w\w|rev\.) [eé]dn?\b|Explan
 _THIS_CASE = (
     r"(?:this|present|instant) (?:case|appeal|judgment|application)|at bar|before (?:us|me)|Here,|these reasons"
     r"|under (?:appeal|review)|(?:courts?|judge|decision|judgment|reasons) below|at first instance|reasons,"
-    r"|colleagues?\b|learned friend|I (?:\w+ ){0,2}(?:dis)?agree|In my (?:opinion|judgment)|I would"
+    r"|colleagues?\b|learned friend|(?:I|We) (?:\w+ ){0,2}(?:dis)?agree|[Ww]ith respect,|In my (?:opinion|judgment)|I would"
     r"|en l[’']espèce|collègues?\b|première instance"
 )
 _ANOTHER_SOURCE = re.compile(rf"\b(?:{_RECORD}|{_STATUTE}|{_PUBLICATION}|{_THIS_CASE})| v\.? [A-Z]")
@@ -75,7 +76,8 @@ _ANY_STATUTE = re.compile(
 _PARTY = r"(?:[Aa]ppellant|[Rr]espondent|[Aa]pplicant|[Pp]laintiff|[Dd]efendant|[Cc]laimant|[Pp]etitioner)s?"
 _ADJUDICATOR = r"(?i:judge|tribunal|board|panel|arbitrator|adjudicator|officer|member|master|magistrate|inspector)"
 # With a modal verb, these are any such person in a statement of law.
-_PERSON = rf"(?:{_PARTY}|{_ADJUDICATOR})(?! (?:must|may|bears|need|can|cannot|should|will|is|has)\b)"
+_NO_MODAL = r"(?! (?:must|may|bears|need|can|cannot|should|will|is|has)\b)"
+_PERSON = rf"(?:{_PARTY}|{_ADJUDICATOR}){_NO_MODAL}"
 _LOWER_COURT = (
     r"Court of Appeal|(?:Divisional|General|Superior|Federal) Court|Advocate General|Chief Justice"
     r"|(?:[Tt]rial|[Ss]entencing|[Aa]pplication|[Mm]otions?|[Cc]hambers|learned) judge[’']s (?:\w+ )?"
@@ -86,7 +88,7 @@ _CHANGE_OF_SUBJECT = re.compile(
     rf"(?:^|[.,] )(?:(?:The|This|His|Her|Their|Its) (?:\w+ )?(?:{DOCUMENT}|{_PERSON})\b"
     r"|(?:Mr|Mrs|Ms|Dr|Professor)\.? [A-Z]|(?:Applying|Relying on|Following) (?:it|th(?:is|at|ese|ose))\b"
     rf"|(?:According to|In (?:his|her|my) view|For|Selon) (?!example|instance|th(?:is|at|ese))(?:the |[A-Z]))"
-    rf"|\b(?P<court>{_LOWER_COURT})"
+    rf"|\b(?P<court>{_LOWER_COURT})|(?:,|\bby) the (?:\w+ )?{_ADJUDICATOR}\b{_NO_MODAL}"
 )
 
 _NARRATION = re.compile(
@@ -102,6 +104,8 @@ class Role(Enum):
     NAMED_JUDGE = auto()
     """Without a reporting verb, as in "Lord Elm at para 9"."""
     PRONOUN = auto()
+    IT = auto()
+    """As in "It held", which may be a court. "It is" and "it provides" are no voices."""
     PART_OF_A_BENCH = auto()
     NARRATOR = auto()
     """Events in the past tense, which may be the facts of a cited case or of the case in hand."""
@@ -160,7 +164,7 @@ def speakers_in(text: str) -> Iterator[Voice]:
         if speech is None:
             continue
         position = speech.end()
-        if speech["it"] or _THE_CASE_ITSELF.fullmatch(speech["other"] or ""):
+        if (speech["it"] and speech["present"]) or _THE_CASE_ITSELF.fullmatch(speech["other"] or ""):
             continue
         names = surnames(speech["judge"]) if speech["judge"] else {_name(speech["other"] or "")}
         is_present = bool(speech["present"] or speech["perfect"])
@@ -174,6 +178,8 @@ def _role(speech: re.Match[str]) -> Role:
         return Role.JUDGE
     if speech["pronoun"]:
         return Role.PRONOUN
+    if speech["it"]:
+        return Role.IT
     return Role.PART_OF_A_BENCH if _PART_OF_A_BENCH.search(speech["other"]) else Role.OTHER
 
 

@@ -85,7 +85,10 @@ def test_each_quotation_goes_to_its_source(text, birch, elm):
             f"Notice is governed by s. 9 Cr. C. The holder must always be heard first: {BIRCH}.",
             "The holder must always be heard first.",
         ),
-        (f"The holder must be heard first (as was held in {BIRCH}. It is old law) and told why.", None),
+        (
+            f"The holder must be heard first (as was held in {BIRCH}. It is old law) and told why.",
+            "The holder must be heard first and told why.",
+        ),
         (
             f"This Court accepted, in {BIRCH}, at para. 3, that notice is always owed.",
             "This Court accepted that notice is always owed.",
@@ -101,7 +104,7 @@ def test_each_quotation_goes_to_its_source(text, birch, elm):
 )
 def test_statements_are_whole(text, fragment):
     (use,) = uses_in(text)
-    assert use.fragment == (fragment or "The holder must be heard first (as was held. It is old law) and told why.")
+    assert use.fragment == fragment
 
 
 @given(st.text("()[] a1"))

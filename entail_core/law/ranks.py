@@ -1,0 +1,21 @@
+"""Which judges and courts can have decided a case, by the series that it is cited in."""
+
+import re
+from collections.abc import Sequence
+
+from entail_core.law.references import Reference
+
+_FINAL_COURT = re.compile(r"\b(?:SCC|SCR|UKSC|UKHL|UKPC|AC|HCA|CLR)\b")
+_EUROPEAN_COURT = re.compile(r"\b(?:EHRR|ECHR|BHRC|ECR|CMLR)\b|^\d+/\d\d$")
+_OF_A_COURT_OF_APPEAL = re.compile(r"\b(?:JJ?\.? ?A\b|LJJ?\b)")
+_OF_A_NATIONAL_COURT = re.compile(r"\b(?:Lord|Lady|Baroness|House|L?JJ?)\b")
+_OF_A_EUROPEAN_COURT = re.compile(r"Grand Chamber|Strasbourg|European Court|ECtHR|ECJ|CJEU")
+
+
+def may_have_decided(speaker: str, references: Sequence[Reference]) -> bool:
+    """A judge of a court of appeal who speaks after a final court's case is speaking in another."""
+    if any(reference.is_european or _EUROPEAN_COURT.search(reference.text) for reference in references):
+        return not _OF_A_NATIONAL_COURT.search(speaker)
+    if any(_FINAL_COURT.search(reference.text) for reference in references) and _OF_A_COURT_OF_APPEAL.search(speaker):
+        return False
+    return not _OF_A_EUROPEAN_COURT.search(speaker)
