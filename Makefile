@@ -86,7 +86,8 @@ bench: install peers
 bench-accuracy: .venv/.installed
 	$(BIN)/python -m benchmarks.accuracy "$(NEED_DATA)" runs/accuracy
 	$(BIN)/python -m benchmarks.ablation runs/accuracy
-	$(BIN)/python -m benchmarks.link "$(NEED_DATA)"
+	$(BIN)/python -m benchmarks.mining "$(NEED_DATA)"
+	$(BIN)/python -m benchmarks.verdicts "$(NEED_DATA)" runs/verdicts
 
 bench-papers: install
 	$(BIN)/python -m benchmarks.papers "$(NEED_DATA)" runs/papers

@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.timing import timed
 from entail_core.cases import Case, make_case
 
 LAST_TRAINING_YEAR = {"scc": 2019, "uk": 2015, "cjeu": 2017}
+SCC_TEST_YEARS = range(2020, 2023)
 TRACKS = tuple(LAST_TRAINING_YEAR)
 _CASE_DETAILS = ("citing", "cited", "year", "citing_paragraph", "citing_paragraphs")
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -34,6 +36,11 @@ def _read_decisions(file: Path) -> dict[str, dict[str, str]]:
         paragraphs = decisions.setdefault(row["decision"], {})
         paragraphs[f"{row['number']:03}"] = row["text"]
     return decisions
+
+
+def scc_decisions(corpus: Path, years: range = SCC_TEST_YEARS) -> pa.Table:
+    table = pq.read_table(corpus)
+    return table.filter([int(name.lstrip("[")[:4]) in years for name in table["citation_en"].to_pylist()])
 
 
 def mine_training_years(data: Path, parent: Path) -> list[Path]:

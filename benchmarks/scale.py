@@ -16,8 +16,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.link import of_the_test_years
-from benchmarks.pinpoints import TRACKS, data_argument, read_split, unshared
+from benchmarks.pinpoints import TRACKS, data_argument, read_split, scc_decisions, unshared
 from benchmarks.timing import header, row
 from entail_core import Case
 from entail_core.formats.table_case import CASE_SCHEMA, as_row
@@ -100,7 +99,7 @@ def link_commands(real_corpus: Path, size: Size, folder: Path) -> Iterator[Comma
         corpus = folder / "small.parquet"
         pq.write_table(table.slice(0, 1), corpus)
     copies = write_decisions(table, max(size.corpus_decisions - len(table), 2), 2030, folder / "copies.parquet")
-    new = write_decisions(of_the_test_years(real_corpus), size.new_decisions, 2031, folder / "new.parquet")
+    new = write_decisions(scc_decisions(real_corpus), size.new_decisions, 2031, folder / "new.parquet")
     nothing = folder / "nothing"
     nothing.mkdir()
 

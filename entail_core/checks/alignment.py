@@ -9,6 +9,8 @@ from itertools import pairwise
 
 from entail_core.checks.words import WORD, folded, words_of
 
+_Tokens = Sequence[re.Match[str]]
+
 _GAP = ""
 """Stands for an ellipsis or a bracketed change, where the source may have any words."""
 _LIBERTY = (
@@ -42,6 +44,7 @@ _LOOSE_EDGE_WORDS = frozenset(
 _NEVER_A_NAME = frozenset("not no never only if unless non".split())
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
+_MOST_OMITTED_AT_THE_START = 2
 _LONGEST_JUMP = 12
 """In words. A lone word that matches further off than this is a coincidence."""
 
@@ -103,18 +106,20 @@ def spaced(words: Sequence[str]) -> str:
 
 def align(quoted: QuotedWords, passage: str) -> Alignment:
     tokens = list(WORD.finditer(passage))
-    matcher = SequenceMatcher(None, quoted.words, [folded(token[0]) for token in tokens], autojunk=False)
-    blocks = _without_coincidences([_Block(*block) for block in matcher.get_matching_blocks() if block.size])
-    if not blocks:
+    anchor = next((block for block in _matching_blocks(quoted, tokens) if block.size > 1), None)
+    if anchor is None:
         return Alignment(0, (), "")
+    # The matcher would spend a common first word on its earliest place in the passage, so it is shown less.
+    if _GAP not in quoted.words[: anchor.quoted]:
+        tokens = tokens[max(0, anchor.source - anchor.quoted - _MOST_OMITTED_AT_THE_START) :]
+    blocks = _matching_blocks(quoted, tokens)
+    while len(blocks) > 1 and blocks[-1].size == 1 and blocks[-1].source - blocks[-2].source_end > _LONGEST_JUMP:
+        del blocks[-1]
     # The source's words at the edges are those in the places of the quotation's unmatched ones.
     start = max(0, blocks[0].source - blocks[0].quoted)
     end = min(len(tokens), blocks[-1].source_end + len(quoted.words) - blocks[-1].quoted_end)
     differences = []
     for written, source, is_edge in _unmatched(quoted.tokens, tokens, blocks, start, end):
-        # The matcher may have spent a common first word on an earlier place.
-        while written and source and folded(written[0][0]) == folded(source[0][0]):
-            written, source = written[1:], source[1:]
         if not _is_a_liberty(written, source, is_edge):
             differences.append(Difference(_text_of(written), _text_of(source)))
     return Alignment(sum(block.size for block in blocks), tuple(differences), _text_of(tokens[start:end]))
@@ -137,15 +142,9 @@ class _Block:
         return self.source + self.size
 
 
-def _without_coincidences(blocks: list[_Block]) -> list[_Block]:
-    while len(blocks) > 1 and blocks[0].size == 1 and blocks[1].source - blocks[0].source_end > _LONGEST_JUMP:
-        del blocks[0]
-    while len(blocks) > 1 and blocks[-1].size == 1 and blocks[-1].source - blocks[-2].source_end > _LONGEST_JUMP:
-        del blocks[-1]
-    return blocks
-
-
-_Tokens = Sequence[re.Match[str]]
+def _matching_blocks(quoted: QuotedWords, tokens: _Tokens) -> list[_Block]:
+    matcher = SequenceMatcher(None, quoted.words, [folded(token[0]) for token in tokens], autojunk=False)
+    return [_Block(*block) for block in matcher.get_matching_blocks() if block.size]
 
 
 def _unmatched(

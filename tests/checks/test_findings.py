@@ -53,6 +53,7 @@ def test_a_quoters_liberties_are_no_fault(bench, quoted, paragraph):
         ("may not be revoked until its holder has been told the outcome", "has “outcome” for “allegations”"),
         ("[a] licence may not be . . . given a brief chance to answer", "has “brief” for “fair”"),
         ("revoked until its holder has been given a fair chance", "leaves out “told the allegations and”"),
+        ("a chance to answer them", "leaves out “fair”"),
         ("a full chance to answer", "has “full” for “fair”"),
     ],
 )
