@@ -22,5 +22,7 @@ USER 1000
 ENV HOME=/home/ray
 RUN mkdir /home/ray/.ray
 ENV RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0 NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
-# The default model's encoder, so that a new node needs no download.
+# The default model's encoder and the model that finds contradictions, so that a new node needs no download.
 RUN python -c "import entail_core; entail_core.load_model()"
+RUN python -c "from entail_core.signals.contradiction import hub_model, shipped_contradiction; \
+signal = shipped_contradiction(); print(hub_model(signal.hub_name, signal.revision).folder)"

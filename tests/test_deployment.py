@@ -18,6 +18,9 @@ from ray.scripts.scripts import start as ray_start
 
 from entail_core import __version__
 from entail_core.cli.link import link
+from entail_core.encoder import checkpoint
+from entail_core.methods.ready import find_encoder
+from entail_core.signals.contradiction import shipped_contradiction
 
 ROOT = Path(__file__).parent.parent
 KUBERNETES = "1.33"
@@ -66,6 +69,17 @@ def test_the_image_has_what_the_launcher_and_triton_look_for():
     assert {"openssh-client", "rsync", "gcc", "libc6-dev"} <= set(packages.split())
     (user,) = re.findall(r"useradd .* (\w+)\n", dockerfile)
     assert f"ENV HOME=/home/{user}\n" in dockerfile
+
+
+def test_the_image_fetches_both_of_the_default_models(monkeypatch):
+    dockerfile = (ROOT / "cluster/Dockerfile").read_text().replace("\\\n", "")
+    fetched = set()
+    hub_folder = checkpoint._hub_folder
+    monkeypatch.setattr(checkpoint, "_hub_folder", lambda name, *rest: fetched.add(name) or hub_folder(name, *rest))
+    for program in re.findall(r'(?m)^RUN python -c "(.*)"$', dockerfile):
+        exec(program, {})
+    monkeypatch.undo()
+    assert fetched == {find_encoder("default").name, shipped_contradiction().hub_name}
 
 
 def test_the_ray_job_has_valid_pods_and_stays_private():

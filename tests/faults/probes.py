@@ -11,6 +11,7 @@ import numpy as np
 import ray
 
 from entail_core.encoder.spec import FineTuneSpec
+from entail_core.errors import EntailError
 from entail_core.evaluation.folds import Fold
 from entail_core.methods.bm25 import Baseline
 from entail_core.pipelines.engine.executor import ShardExecutor
@@ -23,7 +24,8 @@ from entail_core.storage.location import Location
 from tests.invented import many_cases
 from tests.services import wait_for
 
-SHARDS = 16
+SHARDS = 32
+"""More than the two batches of eight that the first GPU actor takes at once."""
 
 
 class CountsGpus(CaseSignal):
@@ -68,7 +70,11 @@ class WaitsForASecondNode(CaseSignal):
         self.folder.mkdir(exist_ok=True)
         node = ray.get_runtime_context().get_node_id()
         (self.folder / node).write_text(os.environ.get("CUDA_VISIBLE_DEVICES", "all"))
-        wait_for(lambda: len(os.listdir(self.folder)) == 2, seconds=120)
+        try:
+            wait_for(lambda: len(os.listdir(self.folder)) == 2, seconds=120)
+        except AssertionError:
+            # Any other error is retried, and the retry could reach the second node.
+            raise EntailError("no work began on a second node") from None
         return {}
 
 

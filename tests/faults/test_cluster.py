@@ -1,5 +1,6 @@
 """The real `ray job submit`, on a head and two worker nodes that have one logical GPU each."""
 
+import json
 import os
 
 import pytest
@@ -63,10 +64,11 @@ def test_a_job_waits_for_the_first_gpu_of_a_cluster_that_can_grow(cluster, tmp_p
         job = cluster.submit("score", EXAMPLES, "--out", tmp_path)
         wait_for(lambda: list(tmp_path.glob(".entail-probe-*")) or job.poll() is not None)
         cluster.scale_to(1)
-        finished(job)
+        job_log = finished(job)
     finally:
         config.write_text("{}")
     assert record(tmp_path)["pool"]["gpus_each"] == 1
+    assert "Scoring: 1 of 1" in job_log
     assert "Connected to Ray cluster" in (tmp_path / "ray.log").read_text()
     rows = Workload("score", None).rows(tmp_path)
     assert rows["selected"].equals(load_model().score(example_cases())["selected"])
@@ -103,6 +105,24 @@ def test_a_plugin_runs_where_the_workers_have_it(cluster, example_plugin, worklo
     )
     finished(cluster.submit(*arguments, PYTHONPATH=str(example_plugin)))
     assert record(tmp_path)["counts"]["cases"] == len(FEW_CASES)
+
+
+@pytest.mark.parametrize("workers", ["tasks", "gpu-actors"])
+def test_a_job_uses_a_node_that_joins_while_it_runs(cluster, tmp_path, workers):
+    """No shard finishes until one has begun on a second node, which joins only when the first node is at work."""
+    cluster.scale_to(1)
+    job = cluster.submit_python("-m", "tests.faults.probes", workers, tmp_path)
+    wait_for(lambda: list(tmp_path.glob("nodes/*")) or job.poll() is not None)
+    cluster.scale_to(2)
+    finished(job)
+    visible_gpus = [file.read_text() for file in tmp_path.glob("nodes/*")]
+    assert visible_gpus == (["0", "0"] if workers == "gpu-actors" else ["", ""])
+
+
+def test_a_fit_holds_a_gpu_only_while_its_encoder_runs(cluster, tmp_path):
+    cluster.scale_to(2)
+    finished(cluster.submit_python("-m", "tests.faults.probes", "fit", tmp_path))
+    assert json.loads((tmp_path / "gpus.json").read_text()) == {"fit": 0, "before": 0, "encoder": 1, "after": 0}
 
 
 def test_a_job_gives_the_embedded_answers_one_gpu_at_a_time(cluster, store, workload, jobs, embedded, tmp_path):
