@@ -46,7 +46,7 @@ class FragileMethod(Baseline):
 
 
 class FragileLinking(LinkDecisions):
-    def _add(self, batch, found, *rest):
-        if found.citing.citation == "2033 FC 404":
+    def _add(self, batch, link, found, *rest):
+        if found.citing == "2033 FC 404":
             raise ZeroDivisionError("an invented bug")
-        super()._add(batch, found, *rest)
+        super()._add(batch, link, found, *rest)
