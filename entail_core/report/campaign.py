@@ -1,41 +1,28 @@
 """The report of a `crossval` folder, for someone who is writing a paper."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from entail_core.cases import id_key
 from entail_core.evaluation.metrics import Counts
-from entail_core.evaluation.outcomes import (
-    CAMPAIGN_COLUMNS,
-    COLUMNS_READ,
-    Outcome,
-    SystemKey,
-    read_outcomes,
-    system_name,
-)
+from entail_core.evaluation.outcomes import COLUMNS_READ, Outcome, read_outcomes
 from entail_core.report import plots
 from entail_core.report.exhibits import Cell, Plot, Section, Table
 from entail_core.report.reader import set_aside_notes
+from entail_core.report.thresholds import thresholds_section
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.output_names import COMPARISONS, METRICS
 from entail_core.text.plural import counted
 
-_THRESHOLDS = np.arange(101) / 100
-_SIMILARITIES = {
-    "multi_word_tokens": "Multi-word tokens",
-    "noun_phrases": "Noun phrases",
-    "embedding_cosine": "Sentence embeddings",
-    "similarity": "Combined similarity",
-    "terms_idf": "Shared terms",
-}
-_HIGHEST_BOUNDED_SCORE = 1 + 1e-6
-"""Scores between 0 and 1, allowing for rounding, get a curve against the thresholds."""
-_GRID_ROWS = 320
-_FEWEST_GRID_CASES = 3
+_SIGNIFICANCE_LEVEL = 0.05
+_GRID_ROWS = 150
+"""Over all the systems' panels."""
+_FEWEST_GRID_CASES = 10
+_MOST_GRID_CASES = 50
 _HARD_CASES_SHOWN = 100
 
 ByCase = Mapping[str, Mapping[str, Outcome]]
@@ -47,10 +34,12 @@ def campaign_view(run: OutputFolder) -> dict[str, Any]:
     metrics = dict(sorted(run.read_json(METRICS).items(), key=lambda item: -item[1]["f1"]))
     systems = _shared_outcomes(run, list(metrics))
     hard_cases = _hard_cases(run, systems)
+    comparisons = run.read_json(COMPARISONS)
+    colours = plots.system_colours(list(metrics))
     sections = [
-        _methods(metrics, run.read_json(COMPARISONS)),
-        _folds(metrics),
-        _thresholds(run),
+        _methods(metrics, comparisons, colours),
+        _folds(metrics, colours),
+        thresholds_section(run, colours),
         _answers_found(systems),
         _predictions(systems),
         _hard_cases_section(hard_cases, case_count=len(_best(systems))),
@@ -61,9 +50,31 @@ def campaign_view(run: OutputFolder) -> dict[str, Any]:
         "title": "Cross-validation",
         "lead": f"{counted(len(metrics), 'system')} on {counted(counts['cases'], 'case')} in {folds}",
         "notes": set_aside_notes(run),
+        "verdict": verdict({name: figures["f1"] for name, figures in metrics.items()}, comparisons),
+        "colours": colours,
         "sections": [section for section in sections if section.exhibits],
         "hard_cases": hard_cases[:_HARD_CASES_SHOWN],
     }
+
+
+def verdict(f1: Mapping[str, float], comparisons: list[dict[str, Any]]) -> str:
+    """Which system is best, and whether its lead over the next is significant. `f1` has the best system first."""
+    best, *others = f1
+    if not others:
+        return f"{best} is the only system, with F1 {f1[best]:.3f}."
+    tied = [name for name in others if f1[name] == f1[best]]
+    if tied:
+        return f"No system leads: {best} ties with {' and '.join(tied)} at F1 {f1[best]:.3f}."
+    second = others[0]
+    opening = (
+        f"{best} is best, with F1 {f1[best]:.3f}, and its lead of {Table.text(f1[best] - f1[second])} over {second}"
+    )
+    for comparison in comparisons:
+        if {comparison["first"], comparison["second"]} == {best, second}:
+            p_value = comparison["p_value"]
+            finding = "is significant" if p_value < _SIGNIFICANCE_LEVEL else "is not significant"
+            return f"{opening} {finding} at the {_SIGNIFICANCE_LEVEL:.0%} level (p = {Table.text(p_value)})."
+    return f"{opening} cannot be tested, because the cases come from one citing decision."
 
 
 def _shared_outcomes(run: OutputFolder, best_first: list[str]) -> ByCase:
@@ -79,7 +90,7 @@ def _best(systems: ByCase) -> Mapping[str, Outcome]:
     return next(iter(systems.values()))
 
 
-def _methods(metrics: Mapping[str, Any], comparisons: list[dict[str, Any]]) -> Section:
+def _methods(metrics: Mapping[str, Any], comparisons: list[dict[str, Any]], colours: Mapping[str, str]) -> Section:
     rows = []
     for name, figures in metrics.items():
         low, high = figures["f1_interval"] or (None, None)
@@ -89,7 +100,7 @@ def _methods(metrics: Mapping[str, Any], comparisons: list[dict[str, Any]]) -> S
     intervals = {name: figures["f1_interval"] for name, figures in metrics.items()}
     exhibits: list[Table | Plot] = [
         Table("methods", "Results", ("System", "Precision", "Recall", "F1", "Low", "High", "Recall at 5"), rows),
-        Plot("methods", "F1 with its interval", plots.intervals(f1, intervals)),
+        Plot("methods", "F1 with its interval", partial(plots.intervals, f1, intervals, colours)),
     ]
     if comparisons:
         exhibits.append(_paired_tests(comparisons, best_first=list(metrics)))
@@ -113,80 +124,13 @@ def _paired_tests(comparisons: list[dict[str, Any]], best_first: list[str]) -> T
     return Table("paired-tests", "Paired tests", ("System", "Against", "Lead in F1", "Low", "High", "p"), rows)
 
 
-def _folds(metrics: Mapping[str, Any]) -> Section:
+def _folds(metrics: Mapping[str, Any], colours: Mapping[str, str]) -> Section:
     folds = sorted({fold for figures in metrics.values() for fold in figures["f1_by_fold"]}, key=int)
     rows = [[name, *map(figures["f1_by_fold"].get, folds), figures["f1_fold_sd"]] for name, figures in metrics.items()]
-    chart = plots.by_fold({name: list(figures["f1_by_fold"].values()) for name, figures in metrics.items()})
+    f1 = {name: list(figures["f1_by_fold"].values()) for name, figures in metrics.items()}
+    plot = Plot("f1-by-fold", "F1 by fold", partial(plots.by_fold, f1, colours))
     table = Table("f1-by-fold", "F1 by fold", ("System", *folds, "SD"), rows)
-    return Section("Folds", "Every system has the same folds.", [Plot("f1-by-fold", "F1 by fold", chart), table])
-
-
-def _thresholds(run: OutputFolder) -> Section:
-    """The section has no exhibits if no system has a similarity, or scores between 0 and 1."""
-    curves, systems, unbounded = _threshold_curves(run)
-    # A similarity is the same in every system that has it, so any one system's curve serves.
-    similarity_curves = {
-        _SIMILARITIES[column]: f1 for (column, _), f1 in sorted(curves.items(), key=str) if column != "score"
-    }
-    score_curves = {
-        system_name(*system, systems): curves["score", system] for system in sorted(systems - unbounded, key=str)
-    }
-    return Section(
-        "Thresholds",
-        "Every paragraph at or over the threshold is selected, as in Figure 1 of Rabelo, Kim and Goebel. The curves "
-        "are on the held-out cases, so a threshold that is read off them is no longer a held-out result.",
-        [*_curve_exhibits("similarity", similarity_curves), *_curve_exhibits("score", score_curves)],
-    )
-
-
-class _ThresholdCurves(NamedTuple):
-    f1: dict[tuple[str, SystemKey], list[float]]
-    """F1 at each threshold, by column and system."""
-    systems: set[SystemKey]
-    unbounded: set[SystemKey]
-    """The systems whose scores do not lie between 0 and 1."""
-
-
-def _threshold_curves(run: OutputFolder) -> _ThresholdCurves:
-    """Counts are summed file by file, so that memory does not grow with the run."""
-    counts: dict[tuple[str, SystemKey], np.ndarray] = defaultdict(lambda: np.zeros((3, len(_THRESHOLDS))))
-    systems, unbounded = set(), set()
-    for part in run.read_parts("pairs", [*CAMPAIGN_COLUMNS.names, "label", "score", *_SIMILARITIES]):
-        for group in part.group_by(["method", "encoder", "seed"]).aggregate([]).to_pylist():
-            system = (group["method"], group["encoder"], group["seed"])
-            systems.add(system)
-            pairs = part.filter(pc.field("method") == group["method"])
-            labels = pairs["label"].to_numpy()
-            for column in ("score", *_SIMILARITIES):
-                if column not in pairs.column_names or pairs[column].null_count:
-                    continue
-                values = pairs[column].to_numpy()
-                if column == "score" and not 0 <= values.min() <= values.max() <= _HIGHEST_BOUNDED_SCORE:
-                    unbounded.add(system)
-                counts[column, system] += _counts_by_threshold(values, labels)
-    f1 = {key: (2 * right / np.maximum(given + wanted, 1)).tolist() for key, (right, given, wanted) in counts.items()}
-    return _ThresholdCurves(f1, systems, unbounded)
-
-
-def _counts_by_threshold(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A row for each field of `Counts`, and a column for each threshold."""
-    is_selected = values >= _THRESHOLDS[:, None]
-    right = (is_selected & labels).sum(1)
-    given = is_selected.sum(1)
-    wanted = np.full(len(_THRESHOLDS), labels.sum())
-    return np.array([right, given, wanted])
-
-
-def _curve_exhibits(subject: str, curves: Mapping[str, list[float]]) -> list[Table | Plot]:
-    if not curves:
-        return []
-    name = f"f1-by-threshold-{subject}"
-    thresholds = _THRESHOLDS.tolist()
-    rows = list(zip(thresholds, *curves.values(), strict=True))
-    return [
-        Plot(name, f"F1 against a threshold on each {subject}", plots.by_threshold(thresholds, curves)),
-        Table(name, "Its values", ("Threshold", *curves), rows, rows_shown=0),
-    ]
+    return Section("Folds", "Every system has the same folds.", [plot, table])
 
 
 def _answers_found(systems: ByCase) -> Section:
@@ -231,16 +175,18 @@ def _confusion_matrices(systems: ByCase) -> Table:
 
 
 def _prediction_grid(systems: ByCase) -> Plot:
-    rows_per_case = len(systems) + 1  # A blank row separates the cases.
-    case_count = max(_FEWEST_GRID_CASES, _GRID_ROWS // rows_per_case)
-    cells = {}
-    for case_id, outcome in list(_best(systems).items())[:case_count]:
+    case_count = min(max(_GRID_ROWS // len(systems), _FEWEST_GRID_CASES), _MOST_GRID_CASES)
+    cases = dict(list(_best(systems).items())[:case_count])
+    shape = (len(cases), max(len(outcome.ranking) for outcome in cases.values()))
+    codes = {name: np.full(shape, np.nan) for name in systems}
+    for row, (case_id, outcome) in enumerate(cases.items()):
         paragraph_ids = sorted(outcome.ranking, key=id_key)
         is_answer = np.isin(paragraph_ids, outcome.entailing or ())
-        is_selected = np.array([np.isin(paragraph_ids, outcomes[case_id].selected) for outcomes in systems.values()])
-        cells[case_id] = plots.confusion_codes(is_selected, is_answer)
-    caption = f"Predictions for the first {len(cells)} cases. Within a case, from the top: {', '.join(systems)}"
-    return Plot("predictions", caption, plots.grid(list(systems), cells))
+        for name, outcomes in systems.items():
+            is_selected = np.isin(paragraph_ids, outcomes[case_id].selected)
+            codes[name][row, : len(paragraph_ids)] = plots.confusion_codes(is_selected, is_answer)
+    caption = f"Each system's predictions for the first {counted(len(cases), 'case')}"
+    return Plot("predictions", caption, partial(plots.grid, list(cases), codes))
 
 
 def _hard_cases(run: OutputFolder, systems: ByCase) -> list[dict[str, Any]]:

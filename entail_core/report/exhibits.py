@@ -3,9 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from entail_core.report.plots import PAPER, PHONE, Canvas
 
 Cell = str | int | float | None
 
@@ -71,7 +73,15 @@ class Table:
 class Plot:
     name: str
     caption: str
-    svg: str
+    draw: Callable[[Canvas], str]
+
+    @cached_property
+    def svg(self) -> str:
+        return self.draw(PAPER)
+
+    @cached_property
+    def phone_svg(self) -> str:
+        return self.draw(PHONE)
 
     @property
     def files(self) -> dict[str, str]:

@@ -1,15 +1,16 @@
-"""The campaign's plots, as SVG."""
+"""The campaign's plots, as SVG. Each is drawn for a `Canvas`, so that a phone gets one that it can read."""
 
 import io
+import math
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import cycle, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -21,13 +22,20 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_INK = "#1f5f8b"
 _GRID = "#e3e3e3"
-_WIDTH_INCHES = 7
+_LINE_INCHES = 0.17
+"""The height of a line of text."""
+_AXIS_INCHES = 0.7
+_CURVES_INCHES = 3
+_CASE_INCHES = 0.11
+_CASE_LABEL_POINTS = 7
 _LONGEST_CASE_LABEL = 20
-_LINE_STYLES = ("-", "--", ":", "-.")
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-_LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_LINE_STYLES: Any = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
+_SYSTEM_COLOURS = (
+    # Okabe and Ito's colours, and then some of Paul Tol's, which stay apart for colour-blind readers.
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"),
+    *("#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#117733", "#888888"),
+)
 _CONFUSION_COLOURS = {
     "True negative": "#e8edf2",
     "False positive": "#e69f00",
@@ -36,34 +44,64 @@ _CONFUSION_COLOURS = {
 }
 
 
-def intervals(f1: Mapping[str, float], bounds: Mapping[str, Sequence[float] | None]) -> str:
-    with _drawing(_height_for_systems(len(f1))) as (axes, svg):
+class Canvas(NamedTuple):
+    inches_wide: float
+    columns: int
+    """Of panels, and of a legend's entries."""
+    label_characters: int
+    """A longer name beside an axis is wrapped."""
+    legend_characters: int
+    """A longer name in a legend or over a panel is wrapped."""
+
+
+PAPER = Canvas(inches_wide=7, columns=2, label_characters=48, legend_characters=44)
+PHONE = Canvas(inches_wide=3.5, columns=1, label_characters=20, legend_characters=40)
+
+
+class Curve(NamedTuple):
+    label: str
+    colour: str
+    f1: Sequence[float]
+
+
+def system_colours(systems: Sequence[str]) -> dict[str, str]:
+    """A colour of its own for each system, to use in every plot."""
+    if len(systems) <= len(_SYSTEM_COLOURS):
+        return dict(zip(systems, _SYSTEM_COLOURS, strict=False))
+    spectrum = matplotlib.colormaps["turbo"](np.linspace(0, 1, len(systems)))
+    return dict(zip(systems, map(to_hex, spectrum), strict=True))
+
+
+def intervals(
+    f1: Mapping[str, float], bounds: Mapping[str, Sequence[float] | None], colours: Mapping[str, str], canvas: Canvas
+) -> str:
+    with _system_rows(list(f1), "F1", canvas) as (axes, svg):
         for row, name in enumerate(f1):
             if interval := bounds[name]:
-                axes.plot(interval, [row, row], color=_INK, linewidth=1.5)
-        axes.plot(list(f1.values()), range(len(f1)), "o", color=_INK)
-        _label_system_rows(axes, list(f1), "F1")
+                axes.plot(interval, [row, row], color=colours[name], linewidth=1.5)
+            axes.plot(f1[name], row, "o", color=colours[name])
     return svg.getvalue()
 
 
-def by_fold(f1: Mapping[str, Sequence[float]]) -> str:
-    with _drawing(_height_for_systems(len(f1))) as (axes, svg):
-        for row, values in enumerate(f1.values()):
-            axes.plot(values, [row] * len(values), "o", color=_INK, alpha=0.45)
-        _label_system_rows(axes, list(f1), "F1 of each fold")
+def by_fold(f1: Mapping[str, Sequence[float]], colours: Mapping[str, str], canvas: Canvas) -> str:
+    with _system_rows(list(f1), "F1 of each fold", canvas) as (axes, svg):
+        for row, (name, values) in enumerate(f1.items()):
+            axes.plot(values, [row] * len(values), "o", color=colours[name], alpha=0.55)
     return svg.getvalue()
 
 
-def by_threshold(thresholds: Sequence[float], f1: Mapping[str, Sequence[float]]) -> str:
-    with _drawing(inches_high=3.8) as (axes, svg):
-        # Every colour is used in one line style before the next style starts.
-        appearances = cycle(product(_LINE_STYLES, _LINE_COLOURS))
+def by_threshold(thresholds: Sequence[float], curves: Sequence[Curve], canvas: Canvas) -> str:
+    labels = [textwrap.fill(curve.label, canvas.legend_characters) for curve in curves]
+    legend_lines = math.ceil(len(labels) / canvas.columns) * _most_lines(labels)
+    with _drawing(canvas, _CURVES_INCHES + _LINE_INCHES * legend_lines) as (figure, svg):
+        axes = figure.subplots()
         lines = []
-        for values, (style, colour) in zip(f1.values(), appearances, strict=False):
-            lines += axes.plot(thresholds, values, style, color=colour)
+        for number, curve in enumerate(curves):
+            style = _LINE_STYLES[number % len(_LINE_STYLES)]
+            lines += axes.plot(thresholds, curve.f1, linestyle=style, color=curve.colour)
         axes.set(xlabel="Threshold", ylabel="F1", xlim=(0, 1), ylim=(0, None))
         axes.grid(color=_GRID)
-        axes.legend(lines, list(f1), frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        figure.legend(lines, labels, frameon=False, ncols=canvas.columns, loc="outside lower left")
     return svg.getvalue()
 
 
@@ -72,42 +110,57 @@ def confusion_codes(is_selected: np.ndarray, is_answer: np.ndarray) -> np.ndarra
     return np.where(is_answer, np.where(is_selected, 3, 2), np.where(is_selected, 1, 0))
 
 
-def grid(systems: Sequence[str], cases: Mapping[str, np.ndarray]) -> str:
-    """Each case is an array of `confusion_codes`, with a row for each system and a column for each paragraph."""
-    rows_per_case = len(systems) + 1  # A blank row separates the cases.
-    most_paragraphs = max(codes.shape[1] for codes in cases.values())
-    cells = np.full((rows_per_case * len(cases), most_paragraphs), np.nan)
-    for number, codes in enumerate(cases.values()):
-        top = number * rows_per_case
-        cells[top : top + len(systems), : codes.shape[1]] = codes
-    with _drawing(inches_high=1.2 + 0.07 * len(cells)) as (axes, svg):
-        colours = ListedColormap(list(_CONFUSION_COLOURS.values()))
-        extent = (0.5, most_paragraphs + 0.5, len(cells) - 0.5, -0.5)  # Paragraphs are numbered from 1.
-        axes.imshow(cells, cmap=colours, vmin=-0.5, vmax=3.5, aspect="auto", interpolation="none", extent=extent)
-        middle_rows = np.arange(len(cases)) * rows_per_case + rows_per_case / 2 - 1
-        axes.set_yticks(middle_rows, [case_id[:_LONGEST_CASE_LABEL] for case_id in cases])
-        axes.set(xlabel="Paragraph, by its place in the decision", ylabel="Case")
+def grid(case_ids: Sequence[str], codes: Mapping[str, np.ndarray], canvas: Canvas) -> str:
+    """A panel for each system. Its `confusion_codes` have a row for each case, padded with NaN."""
+    columns = min(canvas.columns, len(codes))
+    rows = math.ceil(len(codes) / columns)
+    titles = [textwrap.fill(name, canvas.legend_characters) for name in codes]
+    panel_inches = _CASE_INCHES * len(case_ids) + _LINE_INCHES * (_most_lines(titles) + 2)
+    with _drawing(canvas, 2 * _AXIS_INCHES + rows * panel_inches) as (figure, svg):
+        for number, (title, cells) in enumerate(zip(titles, codes.values(), strict=True)):
+            axes = figure.add_subplot(rows, columns, number + 1)
+            _draw_codes(axes, cells)
+            axes.set_title(title, loc="left", fontsize="medium", fontweight="bold")
+            if number % columns == 0:
+                labels = [case_id[:_LONGEST_CASE_LABEL] for case_id in case_ids]
+                axes.set_yticks(range(len(labels)), labels, fontsize=_CASE_LABEL_POINTS)
+        figure.supxlabel("Paragraph, by its place in the decision", fontsize="medium")
+        figure.supylabel("Case", fontsize="medium")
         patches = [Patch(color=colour, label=label) for label, colour in _CONFUSION_COLOURS.items()]
-        axes.legend(handles=patches, frameon=False, ncols=4, loc="lower left", bbox_to_anchor=(0, 1))
+        figure.legend(handles=patches, frameon=False, ncols=2 * canvas.columns, loc="outside upper left")
     return svg.getvalue()
 
 
-def _height_for_systems(count: int) -> float:
-    """In inches: room for the axis, and a row for each system."""
-    return 0.9 + 0.26 * count
+def _draw_codes(axes: Axes, cells: np.ndarray) -> None:
+    cases, paragraphs = cells.shape
+    colours = ListedColormap(list(_CONFUSION_COLOURS.values()))
+    extent = (0.5, paragraphs + 0.5, cases - 0.5, -0.5)  # Paragraphs are numbered from 1.
+    axes.imshow(cells, cmap=colours, vmin=-0.5, vmax=3.5, aspect="auto", interpolation="none", extent=extent)
+    axes.set_yticks([])
 
 
-def _label_system_rows(axes: Axes, names: Sequence[str], label: str) -> None:
-    axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel=label, xlim=(-0.02, 1.02), ylim=(len(names) - 0.5, -0.5))
-    axes.grid(color=_GRID)
+def _most_lines(labels: Sequence[str]) -> int:
+    return max(len(label.splitlines()) for label in labels)
 
 
 @contextmanager
-def _drawing(inches_high: float) -> Iterator[tuple[Axes, io.StringIO]]:
-    """Yield axes to draw on, and a buffer that holds the SVG once the block has ended."""
+def _system_rows(systems: Sequence[str], measure: str, canvas: Canvas) -> Iterator[tuple[Axes, io.StringIO]]:
+    """Axes that have a named row for each system, and `measure` from 0 to 1 along them."""
+    labels = [textwrap.fill(name, canvas.label_characters) for name in systems]
+    row_inches = _LINE_INCHES * (_most_lines(labels) + 0.5)
+    with _drawing(canvas, _AXIS_INCHES + row_inches * len(labels)) as (figure, svg):
+        axes = figure.subplots()
+        axes.set_yticks(range(len(labels)), labels)
+        axes.set(xlabel=measure, xlim=(-0.02, 1.02), ylim=(len(labels) - 0.5, -0.5))
+        axes.grid(color=_GRID)
+        yield axes, svg
+
+
+@contextmanager
+def _drawing(canvas: Canvas, inches_high: float) -> Iterator[tuple[Figure, io.StringIO]]:
+    """Yield a figure to draw on, and a buffer that holds the SVG once the block has ended."""
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(_WIDTH_INCHES, inches_high))
+        figure = Figure(figsize=(canvas.inches_wide, inches_high), layout="constrained")
         svg = io.StringIO()
-        yield figure.subplots(), svg
-        figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None, "Creator": None})
+        yield figure, svg
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entail_core.checks.findings import AGAINST_THE_PINPOINT, Evidence
-from entail_core.checks.verdict import Status
+from entail_core.checks.verdict import FLAGS, Status
+from entail_core.runs.marks import with_inherited_marks
 from entail_core.storage.location import Location
 from entail_core.storage.output_names import LINKS
 from entail_core.storage.serialization import read_parquet, write_parquet
@@ -40,6 +41,7 @@ SCHEMA = pa.schema(
         "evidence": pa.list_(_EVIDENCE),
         "contradiction": pa.float64(),
         "checks_version": pa.string(),
+        "mark": pa.string(),
     }
 )
 
@@ -59,6 +61,15 @@ def relied_on(row: Mapping[str, Any]) -> list[str]:
     return row["supporting"]
 
 
+def is_flag(rows: pa.Table) -> pa.ChunkedArray:
+    return pc.is_in(rows["status"], pa.array(FLAGS, pa.string()))
+
+
+def with_columns(rows: pa.Table, names: Sequence[str] = SCHEMA.names) -> pa.Table:
+    """These columns and no others. One that an earlier release did not write is null."""
+    return pa.concat_tables([SCHEMA.empty_table().select(names), rows], promote_options="default").select(names)
+
+
 def dated(rows: pa.Table, night: datetime) -> pa.Table:
     """New rows get their night as they enter the table, which may be a later night than the one that scored them."""
     field = SCHEMA.field("scored_at")
@@ -73,6 +84,13 @@ class Links:
     def files(self) -> list[str]:
         present = {f"{LINKS}/{entry.name}" for entry in (self._out / LINKS).children()}
         return [name for name in _FILES if name in present]
+
+    def read(self, name: str) -> pa.Table:
+        file = self._out / name
+        return with_columns(read_parquet(file)) if file.exists() else SCHEMA.empty_table()
+
+    def write(self, name: str, rows: pa.Table) -> None:
+        write_parquet(rows, self._out / name)
 
     def rows_of(self, name: str, citing: Sequence[str]) -> list[dict[str, Any]]:
         file = self._out / name
@@ -102,10 +120,8 @@ class Links:
         (self._out / LINKS).delete_drafts()
 
     def replace(self, name: str, citing: Collection[str], new: Sequence[pa.Table]) -> None:
-        """In the file `name`, put `new` in place of the rows of the `citing` decisions."""
-        file = self._out / name
-        old = SCHEMA.empty_table()
-        if file.exists():  # An earlier release's file may lack columns.
-            old = pa.concat_tables([old, read_parquet(file)], promote_options="default")
+        """In the file `name`, put `new` in place of the rows of the `citing` decisions, and hand on the marks."""
+        old = self.read(name)
         kept = old.filter(pc.invert(pc.is_in(old["citing"], pa.array(citing, pa.string()))))
-        write_parquet(pa.concat_tables([kept, *new]).sort_by("citing"), file)
+        marked = [with_inherited_marks(rows, old) for rows in new]
+        self.write(name, pa.concat_tables([kept, *marked]).sort_by("citing"))

@@ -13,25 +13,36 @@ def browser():
 
 
 @pytest.fixture
-def open_report(browser, entail):
-    """Writes a run's report and opens it. A script error, a dialog or a request for anything else fails the test."""
-    context, faults = browser.new_context(offline=True), []
+def open_page(browser):
+    """Opens a file. A script error, a dialog or a request for anything else fails the test."""
+    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    faults = []
 
-    def opened(run, width=1200):
+    def opened(file, width=1200, address=""):
         def record_outside_request(request):
-            if not request.url.startswith(("data:", run.as_uri())):
+            if not request.url.startswith(("data:", "blob:", file.as_uri())):
                 faults.append(request.url)
 
-        entail("report", run)
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 800})
         for event in ("pageerror", "dialog", "console"):
             page.on(event, lambda fault: faults.append(fault))
         page.on("request", record_outside_request)
-        page.goto((run / "report.html").as_uri())
+        page.goto(file.as_uri() + address)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         return page
 
     yield opened
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def open_report(open_page, entail):
+    """Writes a run's report and opens it."""
+
+    def opened(run, width=1200, address=""):
+        entail("report", run)
+        return open_page(run / "report.html", width, address)
+
+    return opened

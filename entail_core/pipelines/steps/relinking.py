@@ -19,7 +19,8 @@ from entail_core.pipelines.engine.resources import Pool
 from entail_core.pipelines.steps.indexing import in_tasks
 from entail_core.pipelines.steps.link_decisions import LinkDecisions
 from entail_core.runs.link_folder import LinkFolder
-from entail_core.runs.links import SCHEMA, Links, dated, file_for
+from entail_core.runs.links import SCHEMA, Links, dated, file_for, is_flag
+from entail_core.runs.marks import Marks, link_ids, with_marks
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
 from entail_core.storage.serialization import read_parquet
@@ -108,6 +109,22 @@ def commit_links(plan: LinkPlan, staged: StagedLinks, links: Links, index: Index
         links.replace(file, names, [dated(table, tonight) for table in tables])
     links.tidy()
     _record_problems(plan, staged, index)
+
+
+def commit_marks(marks: Marks, run: LinkFolder) -> dict[str, int]:
+    """Returns how many marks are now `stored`, and how many are `unmatched` because no flag has their id."""
+    if not marks:
+        return {"stored": 0, "unmatched": 0}
+    matched: set[str] = set()
+    for file in run.links.files():
+        rows = run.links.read(file)
+        ids = link_ids(rows, pc.or_(is_flag(rows), pc.is_valid(rows["mark"])))
+        matched.update(marks.keys() & ids.values())
+        marked = with_marks(rows, ids, marks)
+        if not marked["mark"].equals(rows["mark"]):
+            run.delete_report()
+            run.links.write(file, marked)
+    return {"stored": len(matched), "unmatched": len(marks) - len(matched)}
 
 
 def _record_problems(plan: LinkPlan, staged: StagedLinks, index: Index) -> None:
