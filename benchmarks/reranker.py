@@ -19,19 +19,21 @@ from entail_core.encoder.inference import PairClassifier
 from entail_core.encoder.prompt_tokens import PromptTokenizer
 from entail_core.encoder.prompts import DOCUMENT, QUERY, Prompt
 from entail_core.methods.ready import RERANKER_DEPTH
+from entail_core.signals.shortlist import passage
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def real_pairs(data: Path, case_count: int) -> list[tuple[str, str]]:
-    """A seeded sample of training cases, each with BM25's best paragraphs in full."""
+def real_pairs(data: Path, case_count: int, words: int | None) -> list[tuple[str, str]]:
+    """A seeded sample of training cases, each with BM25's best paragraphs, in full or cut to their best `words`."""
     cases = random.Random(0).sample(read_split(data, "scc", "train"), case_count)
-    return [
-        (scored.case.fragment, text)
-        for scored in load_model("bm25").pipe(cases)
-        for text, rank in zip(scored.case.paragraphs, scored.ranks, strict=True)
-        if rank <= RERANKER_DEPTH
-    ]
+    pairs = []
+    for scored in load_model("bm25").pipe(cases):
+        case = scored.case
+        for index in np.flatnonzero(np.array(scored.ranks) <= RERANKER_DEPTH).tolist():
+            start, end = passage(case, index, words) if words else (0, None)
+            pairs.append((case.fragment, case.paragraphs[index][start:end]))
+    return pairs
 
 
 def as_chat_template(prompt: Prompt) -> str:
@@ -43,10 +45,11 @@ def as_chat_template(prompt: Prompt) -> str:
 @click.command(help=__doc__)
 @data_argument
 @click.option("--cases", "case_count", default=4)
+@click.option("--words", type=int, help="Read passages, as a trained model does at 70. Default: whole paragraphs.")
 @click.option("--setting", "settings", multiple=True, default=("torch-fp32",), help="See peer_reranker.py.")
 @click.option("--peers-own-prompt", is_flag=True, help="The peer keeps its default, which is shorter and asks nothing.")
-def main(data: Path, case_count: int, settings: tuple[str, ...], peers_own_prompt: bool) -> None:
-    pairs = real_pairs(data, case_count)
+def main(data: Path, case_count: int, words: int | None, settings: tuple[str, ...], peers_own_prompt: bool) -> None:
+    pairs = real_pairs(data, case_count, words)
     checkpoint = Checkpoint.find(SMOL)
     ours = PairClassifier(checkpoint)
     assert isinstance(ours.tokenizer, PromptTokenizer)

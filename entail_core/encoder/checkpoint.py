@@ -13,7 +13,6 @@ from entail_core.encoder.weight_files import (
     PICKLED,
     SAFETENSORS,
     is_weights_or_index,
-    local_weight_files,
     missing_weight_file,
     weight_files,
 )
@@ -167,7 +166,7 @@ def _hub_folder(name: str, revision: str | None) -> Path:
     try:
         with disable_progress_bars():
             folder = download(SAFETENSORS)
-            return folder if local_weight_files(folder) else download(PICKLED)
+            return download(PICKLED) if missing_weight_file(folder) else folder
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
         raise ModelError(
             f"cannot get {name} from the Hugging Face hub ({first_line(error)}). "

@@ -29,6 +29,8 @@ _GPU_TRAINING_BYTES_PER_TOKEN = 1 << 22
 """The bytes are first guesses, which suit BERT-base."""
 _MAX_GPU_TOKENS = 1 << 17
 _MIN_TOKENS = 256
+_LARGEST_REUSED_BYTES = 31 << 20
+"""Just under the most to which glibc raises its threshold for mapping memory."""
 
 
 def best_device() -> torch.device:
@@ -86,6 +88,10 @@ def has_onednn() -> bool:
     return bool(torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2"))
 
 
+def has_avx512() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_f"))
+
+
 def has_fast_int8(device: torch.device) -> bool:
     """Without VNNI, int8 products overflow their 16-bit sums."""
     capabilities = torch.cpu.get_capabilities()
@@ -115,6 +121,14 @@ class TokenBudget:
                     raise ModelError(f"the GPU has too little memory for this model: {first_line(error)}") from error
             self.tokens //= 2
             torch.cuda.empty_cache()
+
+
+def reuse_freed_memory() -> None:
+    """Stop glibc from handing each layer's activations back to the system, only to fault them in again.
+
+    Once it has freed a large block, it keeps blocks up to that size for reuse (see M_MMAP_THRESHOLD in mallopt(3)).
+    """
+    torch.empty(_LARGEST_REUSED_BYTES, dtype=torch.uint8)
 
 
 def across_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:

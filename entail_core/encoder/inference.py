@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from entail_core.encoder.calibration import CALIBRATION_PAIRS
-from entail_core.encoder.hardware import TokenBudget, best_device, best_dtype, has_fast_int8
+from entail_core.encoder.hardware import TokenBudget, best_device, best_dtype, has_fast_int8, reuse_freed_memory
 from entail_core.encoder.loading import load
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head
@@ -40,6 +40,7 @@ class _InferenceModel:
         self.budget = TokenBudget(device)
         self.tokenizer, self.network = load(checkpoint, head, device, dtype or best_dtype(device))
         self.network.eval()
+        reuse_freed_memory()
 
     def _run(self, inputs: Sequence[Tokens]) -> torch.Tensor:
         rows = self.budget.run_within_memory(lambda token_budget: self.network.infer(inputs, token_budget))

@@ -1,31 +1,33 @@
 """A causal reranker that reads the prefix of a case's prompts once, and has no padding.
 
-A batch is one row of tokens, in which each prefix is followed by the rest of each prompt that starts with it. The model
-is transformers' own. Only its attention is replaced, so that a token sees just the earlier ones of its own prompt.
+The model is transformers' own. Only its attention is replaced, by that of `prefix_attention`.
 """
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from contextvars import ContextVar
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from entail_core.encoder import fused_attention
-from entail_core.encoder.fused_attention import AttentionShape, Spans
+from entail_core.encoder.fused_attention import AttentionShape
+from entail_core.encoder.hardware import has_avx512
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.padded import PaddedTransformer
+from entail_core.encoder.prefix_attention import PrefixCache, Row, Run, by_prefix, runs_of
 from entail_core.encoder.projections import OneDnnProjection, can_use_onednn
 from entail_core.encoder.tokens import PairTokenizer, Tokens
 
 _MODEL_TYPES = ("gemma", "gemma3_text", "llama", "mistral", "qwen2", "qwen3")
 """Architectures in which tokens meet only in plain causal attention. The tests compare each with transformers."""
 _ATTENTION_NAME = "entail_shared_prefix"
-_CPU_CASE_MULTIPLE = 8
-"""A CPU's budget is about its cache, not its memory. A case may take this many budgets to keep its prefix shared."""
+_CPU_ROW_TOKENS = 512
+"""A CPU reads a batch in rows of about this many tokens, whose activations stay in its cache."""
+
+_row: ContextVar[Row] = ContextVar("row")
+"""The row that this thread is reading. transformers passes our arguments only to a layer's attention."""
 
 
 class SharedPrefixReranker(PaddedTransformer):
@@ -48,21 +50,27 @@ class SharedPrefixReranker(PaddedTransformer):
         return AttentionShape(config.num_attention_heads, config.num_key_value_heads, head_size, True, window)
 
     def forward(self, batch: Sequence[Tokens]) -> Tensor:
-        layout = _Layout(batch, self.device)
-        logits = self.model(
-            input_ids=layout.ids[None],
-            position_ids=layout.positions[None],
-            logits_to_keep=layout.last_tokens,
-            use_cache=False,
-            layout=layout,
-        ).logits
-        return logits[0]
+        runs = list(runs_of(batch))
+        if self.device.type == "cpu" and not torch.is_grad_enabled():
+            cache: PrefixCache = {}
+            logits = torch.cat([self._read(Row(part, self.device, cache)) for part in _in_short_rows(runs)])
+        else:
+            logits = self._read(Row(runs, self.device))
+        indices = torch.tensor([run.input_index for run in runs if run.input_index is not None])
+        return logits[indices.argsort()]
+
+    def _read(self, row: Row) -> Tensor:
+        _row.set(row)
+        inputs = {"input_ids": row.ids[None], "position_ids": row.positions[None], "logits_to_keep": row.last_tokens}
+        return self.model(**inputs, use_cache=False, row=row).logits[0]
 
     def batches(self, inputs: Sequence[Tokens], token_budget: int) -> Iterator[list[int]]:
-        case_budget = token_budget * _CPU_CASE_MULTIPLE if self.device.type == "cpu" else token_budget
+        # A CPU's budget is about its cache and not its memory, so it never splits a case.
+        cases = _cases(inputs, math.inf if self.device.type == "cpu" else token_budget)
         batch: list[int] = []
         used = 0
-        for indices, size in _cases(inputs, case_budget):
+        # The largest come first, so that a CPU's cores finish together.
+        for indices, size in sorted(cases, key=lambda case: -case[1]):
             if batch and used + size > token_budget:
                 yield batch
                 batch = []
@@ -73,24 +81,46 @@ class SharedPrefixReranker(PaddedTransformer):
 
     def tune_for_inference(self, calibration: Sequence[Tokens]) -> None:
         """No int8: a decoder's activations have outliers that fixed scales would cut off."""
-        if not can_use_onednn(self.device, self.model.dtype):
-            return
-        for parent in list(self.model.base_model.layers.modules()):
-            for name, module in list(parent.named_children()):
-                if isinstance(module, nn.Linear):
-                    setattr(parent, name, OneDnnProjection(module))
+        layers = self.model.base_model.layers
+        # With AVX2 alone, torch's own products are the quicker ones.
+        if has_avx512() and can_use_onednn(self.device, self.model.dtype):
+            for parent in list(layers.modules()):
+                for name, module in list(parent.named_children()):
+                    if isinstance(module, nn.Linear):
+                        setattr(parent, name, OneDnnProjection(module))
+        layers[-1].mlp = _ForLastTokens(layers[-1].mlp)
 
 
-def _by_prefix(inputs: Sequence[Tokens]) -> dict[tuple[int, ...], list[int]]:
-    indices = defaultdict(list)
-    for index, tokens in enumerate(inputs):
-        indices[tuple(tokens.ids[: tokens.types.count(0)])].append(index)
-    return indices
+class _ForLastTokens(nn.Module):
+    """After the last layer's attention, nothing reads any token but the last of each prompt."""
+
+    def __init__(self, block: nn.Module) -> None:
+        super().__init__()
+        self.block = block
+
+    def forward(self, states: Tensor) -> Tensor:
+        places = _row.get().last_tokens
+        return torch.zeros_like(states).index_copy_(1, places, self.block(states[:, places]))
 
 
-def _cases(inputs: Sequence[Tokens], token_budget: int) -> Iterator[tuple[list[int], int]]:
+def _in_short_rows(runs: Sequence[Run]) -> Iterator[list[Run]]:
+    """Each ends with a whole prompt."""
+    row: list[Run] = []
+    used = 0
+    for run in runs:
+        row.append(run)
+        used += len(run.ids)
+        if used >= _CPU_ROW_TOKENS and run.input_index is not None:
+            yield row
+            row = []
+            used = 0
+    if row:
+        yield row
+
+
+def _cases(inputs: Sequence[Tokens], token_budget: float) -> Iterator[tuple[list[int], int]]:
     """The indices of inputs that share a prefix, with their count of tokens. A case over the budget comes in parts."""
-    for prefix, indices in _by_prefix(inputs).items():
+    for prefix, indices in by_prefix(inputs).items():
         part: list[int] = []
         used = len(prefix)
         for index in indices:
@@ -104,72 +134,6 @@ def _cases(inputs: Sequence[Tokens], token_budget: int) -> Iterator[tuple[list[i
         yield part, used
 
 
-class _Run(NamedTuple):
-    """A stretch of the row, which is a prefix or the rest of a prompt, and the prefix that comes before it."""
-
-    tokens: slice
-    prefix: slice
-
-
-class _Layout:
-    """Where each prefix, and the rest of each prompt, lies in a batch's row."""
-
-    def __init__(self, batch: Sequence[Tokens], device: torch.device) -> None:
-        self._device = device
-        self._runs: list[_Run] = []
-        ids: list[int] = []
-        positions: list[int] = []
-        last_tokens = [0] * len(batch)
-
-        def append(run_ids: Sequence[int], prefix: slice) -> slice:
-            place = slice(len(ids), len(ids) + len(run_ids))
-            if run_ids:
-                self._runs.append(_Run(place, prefix))
-            ids.extend(run_ids)
-            positions.extend(range(_length(prefix), _length(prefix) + len(run_ids)))
-            return place
-
-        for prefix_ids, indices in _by_prefix(batch).items():
-            prefix = append(prefix_ids, slice(0, 0))
-            for index in indices:
-                last_tokens[index] = append(batch[index].ids[len(prefix_ids) :], prefix).stop - 1
-        self.ids = torch.tensor(ids, device=device)
-        self.positions = torch.tensor(positions, device=device)
-        self.last_tokens = torch.tensor(last_tokens, device=device)
-
-    def attend(self, query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
-        """Causal attention within each prompt. The axes are (token, head, feature)."""
-        visible, queries, keys = self._keys_of_each_run
-        key, value = key.index_select(0, visible), value.index_select(0, visible)
-        # The values have the precision of the products. Under autocast, norms and rotations leave the others in fp32.
-        query, key = query.to(value.dtype), key.to(value.dtype)
-        if fused_attention.applies(value.device, value.dtype):
-            return fused_attention.attend(query, key, value, queries, keys, is_causal=True, **options)
-        runs = zip(
-            query.split(self._query_counts), key.split(self._key_counts), value.split(self._key_counts), strict=True
-        )
-        return torch.cat([fused_attention.attend_to_one_sequence(*run, is_causal=True, **options) for run in runs])
-
-    @cached_property
-    def _query_counts(self) -> list[int]:
-        return [_length(run.tokens) for run in self._runs]
-
-    @cached_property
-    def _key_counts(self) -> list[int]:
-        return [_length(run.prefix) + _length(run.tokens) for run in self._runs]
-
-    @cached_property
-    def _keys_of_each_run(self) -> tuple[Tensor, Spans, Spans]:
-        """The places of the tokens that each run sees, run after run, and the spans of the runs' queries and keys."""
-        places = np.concatenate([np.r_[run.prefix, run.tokens] for run in self._runs])
-        visible = torch.from_numpy(places).to(self._device)
-        return visible, Spans.of(self._query_counts, self._device), Spans.of(self._key_counts, self._device)
-
-
-def _length(place: slice) -> int:
-    return place.stop - place.start
-
-
 def _attention(
     module: nn.Module,
     query: Tensor,
@@ -177,11 +141,11 @@ def _attention(
     value: Tensor,
     attention_mask: Tensor | None,
     *,
-    layout: _Layout,
+    row: Row,
     scaling: float | None = None,
     sliding_window: int | None = None,
     **unused: Any,
 ) -> tuple[Tensor, None]:
     """transformers gives the axes (batch, head, token, feature), and takes (batch, token, head, feature) back."""
     by_token = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
-    return layout.attend(*by_token, scale=scaling, window=sliding_window)[None], None
+    return row.attend(module, *by_token, scale=scaling, window=sliding_window)[None], None

@@ -94,25 +94,34 @@ def test_a_cases_prefix_is_read_once_and_only_two_logits_are_computed(qwen3):
     case = example_cases()[0]
     pairs = [(case.fragment, text) for text in (*case.paragraphs, "12 days", "“Fair”", "")]
     model = qwen3.network.model
-    shapes = []
+    read, logits = [], []
     with (
-        model.get_input_embeddings().register_forward_hook(lambda _, __, output: shapes.append(output.shape)),
-        model.lm_head.register_forward_hook(lambda _, __, output: shapes.append(output.shape)),
+        model.get_input_embeddings().register_forward_hook(lambda _, __, output: read.extend(output[0])),
+        model.lm_head.register_forward_hook(lambda _, __, output: logits.extend(output[0])),
     ):
         qwen3.score(pairs)
-    (_, tokens_read, _), logits = shapes
     inputs = [pieces[0][0] for pieces in qwen3._tokenize(pairs, None)]
     prefix = inputs[0].ids[: inputs[0].types.count(0)]
     assert qwen3.tokenizer._tokenizer.decode(prefix).endswith(f"{case.fragment}\n<Document>:")
-    assert tokens_read == len(prefix) + sum(len(tokens.ids) - len(prefix) for tokens in inputs)
-    assert logits == (1, len(pairs), 2)
+    assert len(read) == len(prefix) + sum(len(tokens.ids) - len(prefix) for tokens in inputs)
+    assert torch.stack(logits).shape == (len(pairs), 2)
 
 
-def test_a_score_depends_neither_on_the_batch_nor_on_the_budget(qwen3, monkeypatch):
+def test_several_threads_each_score_their_own_batch(qwen3, monkeypatch):
+    expected = qwen3.score(PAIRS)
+    monkeypatch.setattr(qwen3.budget, "tokens", 40)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        assert qwen3.score(PAIRS) == pytest.approx(expected, abs=1e-4)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def test_a_score_depends_neither_on_the_batch_nor_on_the_length_of_a_row(qwen3, monkeypatch):
     together = qwen3.score(PAIRS)
     assert together == pytest.approx([qwen3.score([pair])[0] for pair in PAIRS], abs=1e-4)
-    monkeypatch.setattr(qwen3.budget, "tokens", 40)
-    assert len(list(qwen3.network.batches([pieces[0][0] for pieces in qwen3._tokenize(PAIRS, None)], 40))) > 2
+    monkeypatch.setattr("entail_core.encoder.shared_prefix._CPU_ROW_TOKENS", 1)
     assert qwen3.score(PAIRS) == pytest.approx(together, abs=1e-4)
 
 

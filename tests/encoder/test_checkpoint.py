@@ -11,7 +11,7 @@ from entail_core.encoder.checkpoint import Checkpoint, _hub_folder
 from entail_core.encoder.inference import Embedder, PairClassifier
 from entail_core.methods.model import Model
 from tests.invented import example_cases
-from tests.models import FLAN_T5, MINILM, edit_config, edit_weights, pickled, tiny_model, tiny_t5, tokenizer_of
+from tests.models import FLAN_T5, edit_config, edit_weights, pickled, tiny_model, tiny_t5, tokenizer_of
 
 PAIRS = [(case.fragment, text) for case in example_cases()[:1] for text in case.paragraphs[:4]]
 
@@ -144,16 +144,16 @@ def hub(tmp_path, monkeypatch):
     def cached(name, file, revision):
         return str(cache / file) if (cache / file).exists() else None
 
-    Checkpoint.find(MINILM)
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", cached)
     yield remote, cache, fetched
     _hub_folder.cache_clear()
 
 
-def test_an_interrupted_download_goes_on(hub):
+@pytest.mark.parametrize("store", [sharded, in_pickled_shards])
+def test_an_interrupted_download_goes_on(hub, store):
     remote, cache, fetched = hub
-    shutil.copytree(sharded(remote), cache, dirs_exist_ok=True)
+    shutil.copytree(store(remote), cache, dirs_exist_ok=True)
     (shard,) = cache.glob("*-00002-of-*")
     shard.unlink()
     assert scores_of("invented/model") == pytest.approx(scores_of(remote))

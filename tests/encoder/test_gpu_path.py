@@ -13,12 +13,13 @@ from entail_core.encoder import fused_attention, hardware, projections
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.finetune import Trainer
 from entail_core.encoder.fused_attention import AttentionShape
-from entail_core.encoder.inference import PairClassifier
+from entail_core.encoder.inference import PairClassifier, log_odds
 from entail_core.encoder.loading import load
 from entail_core.encoder.packed import PackedBert
 from entail_core.encoder.padded import PaddedTransformer
-from entail_core.encoder.shared_prefix import SharedPrefixReranker
+from entail_core.encoder.shared_prefix import SharedPrefixReranker, _cases
 from entail_core.encoder.spec import Example, FineTuneSpec, Sample
+from entail_core.encoder.tokens import Tokens
 from tests.invented import example_cases
 from tests.models import needs_gpu, tiny_causal_model, tiny_model
 
@@ -108,8 +109,15 @@ def test_the_fused_kernel_gets_what_it_needs_and_gives_the_same_scores(no_gpu, m
     classifier = PairClassifier(checkpoint, torch.float32)
     calls.clear()
     assert type(classifier.network) is fast_network
-    assert classifier.score(PAIRS) == pytest.approx(expected, abs=1e-4)
+    # With gradients on, a CPU reads a batch in one row, as a GPU does.
+    logits = classifier.network.run([pieces[0][0] for pieces in classifier._tokenize(PAIRS, None)], 10_000)
+    assert log_odds(logits, 1).tolist() == pytest.approx(expected, abs=1e-4)
     assert calls
+
+
+def test_on_a_gpu_a_case_is_split_to_fit_the_budget():
+    inputs = [Tokens([case] * 10 + [7] * 20, [0] * 10 + [1] * 20) for case in (1, 2, 1, 1)]
+    assert list(_cases(inputs, 50)) == [([0, 2], 50), ([3], 30), ([1], 30)]
 
 
 def test_the_fused_kernel_trains_in_mixed_precision(model, monkeypatch, log):
@@ -176,6 +184,7 @@ def test_a_gradient_too_long_for_one_dot_product_is_clipped_alike(tiny_encoder, 
 @pytest.mark.skipif(not hardware.has_onednn(), reason="this CPU has no oneDNN kernels")
 @pytest.mark.parametrize("operator", [missing, lambda states, *others: states])
 def test_a_torch_whose_private_operators_changed_gets_the_plain_ones(no_gpu, model, monkeypatch, log, operator):
+    monkeypatch.setattr("entail_core.encoder.shared_prefix.has_avx512", lambda: True)
     expected = PairClassifier(model[1], torch.float32).score(PAIRS)
     assert not log.getvalue()
     projections._trial_fault.cache_clear()
