@@ -7,7 +7,16 @@ from enum import Enum, auto
 from entail_core.law.full_citations import Citation
 from entail_core.law.judges import JUDGE, Judges, surnames
 from entail_core.law.ranks import may_have_decided
-from entail_core.law.voices import HIGH_COURT, REPORTING_VERB, Role, Voice, names_another_source, unquoted, voices_in
+from entail_core.law.voices import (
+    HIGH_COURT,
+    REPORTING_VERB,
+    Role,
+    Voice,
+    names_another_source,
+    speakers_in,
+    unquoted,
+    voices_in,
+)
 
 _LONGEST_SENTENCE = 600
 _LONGEST_INTRODUCTION = 90
@@ -31,9 +40,11 @@ _TREATS_A_CASE = re.compile(
     r"|(?:re)?affirm|overrul|reject|doubt|summari[sz]|review|explain|analys)"
     r"r?(?:ed|ing)?)(?: (?:on|upon|to|from|with approval))? "
     r"(?:[^,;:]{0,40}?\b(?:decision|judgment|holding|reasoning|approach|dict\w+|principles?|test|analysis|speech"
-    r"|passage|observations?|statement|guidance|rule)(?: (?:of|from) [^,;:]{1,45}| set out| laid down)? (?:in|of|from) )?$"
+    r"|passage|observations?|statement|guidance|rule)"
+    r"(?: (?:of|from) [^,;:]{1,45}| set out| laid down)? (?:in|of|from) )?$"
 )
 _OPENS_WITH_A_PERSON = re.compile(r"(?:He|She|[^,]{1,30}, s?he) ")
+_REST_OF_A_COURTS_NAME = re.compile(r"(?: (?:of|for|[A-Z]\w+)){0,4},? ")
 _ITS_COURT_FOLLOWS = re.compile(rf",? (?:{JUDGE}|{HIGH_COURT})(?:,? \([^()]*\))? {REPORTING_VERB}\b")
 _REPORTED_SPEECH = re.compile(r"[^.;]{0,40}? that\b")
 _ANOTHER_CLAUSE = re.compile(r"[;:]|\b(?:but|whereas|while|although|however)\b|, and (?!that)")
@@ -202,8 +213,13 @@ def antecedent_of(citation: Citation, text: str, speakers: set[str]) -> Antecede
     is_treated = bool(citation.name and _TREATS_A_CASE.search(before, nearby))
     if _OPENS_WITH_A_PERSON.match(before) and not speakers and not any(voice.role is Role.PRONOUN for voice in tied):
         is_treated = True
-    if not is_treated and all(voice in tied or _may_be_its_voice(voice, known) for voice in voices):
-        return Antecedent(citation, prominence, known)
+    if any(_is_out_of_place(voice, before, citation) for voice in tied):
+        is_treated = True
+    if not is_treated and all(voice in tied or _may_be_its_voice(voice, known, prominence) for voice in voices):
+        antecedent = Antecedent(citation, prominence, known)
+        if prominence is not Prominence.TOPIC and not citation.pinpoint and _follows_a_lower_court(citation, text):
+            antecedent.yield_to_another(is_a_rival=True)
+        return antecedent
     # In "The judge applied Birch, where Oak J. said (para. 9)", the next words are about the case.
     return Antecedent(citation, Prominence.CLAUSE, speakers) if _GOES_ON_WITH_WHERE.match(after) else None
 
@@ -214,8 +230,17 @@ def _is_out_of_place(voice: Voice, text: str, citation: Citation) -> bool:
     return not may_have_decided(text[voice.start : voice.end].partition(",")[0], citation.references)
 
 
-def _may_be_its_voice(voice: Voice, speakers: set[str]) -> bool:
-    return voice.role is Role.HIGH_COURT or bool(voice.names & speakers or (voice.role is Role.PRONOUN and speakers))
+def _may_be_its_voice(voice: Voice, speakers: set[str], prominence: Prominence) -> bool:
+    if voice.role is Role.HIGH_COURT:
+        # In "The court turned to the speech of Lord Oak in Birch", it is another court.
+        return prominence is not Prominence.TOPIC
+    return bool(voice.names & speakers or (voice.role is Role.PRONOUN and speakers))
+
+
+def _follows_a_lower_court(citation: Citation, text: str) -> bool:
+    """A case that is only named in the account of a ruling does not take over from it."""
+    earlier = unquoted(text[max(0, citation.start - _LONGEST_SENTENCE) : citation.start])
+    return any(voice.role is Role.OTHER and voice.names & _COURTS for voice in speakers_in(earlier))
 
 
 def sentence_start(text: str, position: int) -> int:
@@ -250,8 +275,9 @@ def _introduction(before: str, after: str, voices: list[Voice]) -> tuple[Promine
 
 def _introduces(voice: Voice, lead: str) -> bool:
     """Only a court or a judge does. In "the decree considered in Birch", the case is merely named."""
-    is_a_court = voice.role is not Role.OTHER or bool(voice.names & _COURTS)
-    return is_a_court and len(lead[voice.end :].split()) <= _MOST_WORDS_BETWEEN_VERB_AND_IN
+    if voice.role is Role.OTHER:
+        return bool(voice.names & _COURTS and _REST_OF_A_COURTS_NAME.fullmatch(lead, voice.end))
+    return len(lead[voice.end :].split()) <= _MOST_WORDS_BETWEEN_VERB_AND_IN
 
 
 def _goes_with(voice: Voice, last: Voice) -> bool:

@@ -10,7 +10,7 @@ from entail_core.law.full_citations import Citation
 from entail_core.law.introductory_signals import NESTING
 from entail_core.law.judges import Judges, judges_of
 from entail_core.law.pointers import Closing, Pointer, find_pointers
-from entail_core.law.voices import cites_a_statute, speakers_in, unquoted
+from entail_core.law.voices import cites_anything, speakers_in, unquoted
 
 _FARTHEST_BACK = 1500
 _NEARBY = 90
@@ -159,10 +159,15 @@ class _Paragraph:
         topic = self._discussion.topic
         same = [known for known in (earlier, topic) if known and known.citation.is_of_the_same_case(citation)]
         new = antecedent_of(citation, self._text, {name for known in same for name in known.speakers})
-        if new is None or new.prominence in (Prominence.TOPIC, Prominence.CLAUSE):
+        if new is None or new.prominence is Prominence.CLAUSE:
             return new
         if neighbour and not neighbour.is_of_the_same_case(citation):
-            return None  # After a list, a pinpoint could mean any of them.
+            # After a list, a pinpoint could mean any of them. So it could after "In Birch, the Court doubted Elm".
+            is_within_the_topic = topic and topic.is_in_its_sentence and not citation.pinpoint
+            if new.prominence is not Prominence.TOPIC or is_within_the_topic:
+                return None
+        if new.prominence is Prominence.TOPIC:
+            return new
         if topic and topic.citation.is_of_the_same_case(citation):
             new.prominence = Prominence.TOPIC
         elif self._discussion.is_in_this_paragraph:
@@ -213,7 +218,8 @@ class _Paragraph:
         antecedent = self.antecedent
         if not antecedent or self._last is not antecedent.citation or position - self._last.end > _NEARBY:
             return
-        if sentence_start(self._text, position) < self._last.end:
+        is_a_passing_word = antecedent.has_a_rival and not self._last.is_a_use
+        if sentence_start(self._text, position) < self._last.end and not is_a_passing_word:
             antecedent.needs_a_speaker = False
             antecedent.spoke_last = True
 
@@ -238,7 +244,7 @@ class _Paragraph:
 
     def _antecedent_for(self, pointer: Pointer) -> Antecedent | None:
         if pointer.is_ibid:
-            if self.antecedent is None or cites_a_statute(unquoted(self._text[self._position : pointer.start])):
+            if self.antecedent is None or cites_anything(unquoted(self._text[self._position : pointer.start])):
                 return None
             if self._last is self.antecedent.citation:
                 self.antecedent.needs_a_speaker = False

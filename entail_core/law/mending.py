@@ -40,7 +40,7 @@ def _with_paired_marks(text: str) -> str:
     if is_unpaired and text.startswith(("“", '"')):
         return text[1:].lstrip(" .…")
     if is_unpaired and text.rstrip(".").endswith(("”", '"')):
-        return text.rstrip(".")[:-1]
+        return text.rstrip(".")[:-1].rstrip(".,") + "."
     return text
 
 

@@ -17,8 +17,9 @@ _JOINERS = frozenset(
     "upon another others anor ors et al. inc. ltée - — –".split()
 )
 _SIGNALS = frozenset(
-    """In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per Contra Compare Citing
-    Applying Under Like However Similarly Accordingly Moreover Indeed Finally First Second Third Further Again Recently Then Voir Dans Selon""".split()
+    """In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per Contra Compare
+    Citing Applying Under Like However Similarly Accordingly Moreover Indeed Finally First Second Third
+    Further Again Recently Then Voir Dans Selon""".split()
 )
 _ABBREVIATIONS = frozenset("Ltd Inc Corp Co Assn St Ste Bros No Dr Mr Mrs Ms Comm Dept Ins Int Mfg Ry Cie Ltée".split())
 _JUDGES_TITLES = ("J", "JA", "LJ", "CJ", "C.J", "J.A")
@@ -48,11 +49,12 @@ _BEFORE_THE_NAME = re.compile(
 )
 _BEFORE_A_FRENCH_NAME = re.compile(
     r"(?:[:;,]|[a-zé)]{3}\.|\b(?:[Vv]oir|aussi|également|[Dd]ans|[Ss]elon|arrêt|affaire|décision|citant"
-    r"|[Ss]ee|also|[Ii]n|citing|quoting)) (?:le (?=Renvoi))?|\("
+    r"|[Ss]ee|also|[Ii]n|citing|quoting|from|by|with|that|que|(?:a|ont) [a-zé]+)) (?:le (?=Renvoi))?|\("
 )
 _FRENCH_WORDS = r"(?:[^\s()]{1,30} |\([^()]{1,60}\) ){1,12}"
 _FRENCH_NAME = re.compile(
-    rf"(?![Vv]oir |Dans |Selon |See |In )(?:(?=[A-ZÀ-Ý\d])(?![^;:,]*[;:,].* c\.? ){_FRENCH_WORDS}c\.? (?=[A-ZÀ-Ý\d])|Renvoi )"
+    r"(?![Vv]oir |Dans |Selon |See |In )"
+    rf"(?:(?=[A-ZÀ-Ý\d])(?![^;:,]*[;:,].* c\.? ){_FRENCH_WORDS}c\.? (?=[A-ZÀ-Ý\d])|Renvoi )"
     r"(?:(?![a-zé]{4}\. [A-Z]| (?:was|is|held|est|a|ont) )[^;:]){1,120}"
 )
 _ENDS_A_PINPOINT = re.compile(r"\S{0,12}\d[\])]? (?:of|in|de) ")

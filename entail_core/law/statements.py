@@ -135,7 +135,7 @@ class _Paragraph:
                 if not any(citation.is_a_use for citation in citations):
                     continue
                 quotations = quoted[place]
-                if block := self._introduced_block(sentence, cluster):
+                if not _is_superseded(citations, sentence) and (block := self._introduced_block(sentence, cluster)):
                     fragment = _with_its_lead(block, sentence.text)
                     if is_the_source_of(block, clusters, place):
                         quotations.append(quoted_block(block))
@@ -208,6 +208,12 @@ def _leans_on_the_last_sentence(fragment: str, sentence: str, is_an_aside: bool)
     if _REFERS_BACK.match(fragment):
         return substance(fragment) <= _SELF_CONTAINED_TERMS
     return substance(fragment) < _SELF_CONTAINED_TERMS and (is_an_aside or _only_cites(sentence))
+
+
+def _is_superseded(citations: list[Citation], sentence: _Sentence) -> bool:
+    """Whether the sentence goes on to pinpoint another case, which is then the one that a block is quoted from."""
+    last = sentence.citations[-1]
+    return bool(last.pinpoint) and not any(citation.is_of_the_same_case(last) for citation in citations)
 
 
 def _introduces(sentence: str, next_line: str) -> bool:

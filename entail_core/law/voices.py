@@ -66,11 +66,13 @@ _PUBLICATION = r"Report\b|Guidance|Guidelines|(?:\d\w\w|rev\.) [eé]dn?\b|Explan
 _THIS_CASE = (
     r"(?:this|present|instant) (?:case|appeal|judgment|application)|at bar|before (?:us|me)|Here,|these reasons"
     r"|under (?:appeal|review)|(?:courts?|judge|decision|judgment|reasons) below|at first instance|reasons,"
-    r"|colleagues?\b|learned friend|(?:I|We) (?:\w+ ){0,2}(?:dis)?agree|[Ww]ith respect,|In my (?:opinion|judgment)|I would"
+    r"|colleagues?\b|learned friend|(?:I|We) (?:\w+ ){0,2}(?:dis)?agree"
+    r"|[Ww]ith respect,|In my (?:opinion|judgment)|I would"
     r"|en l[’']espèce|collègues?\b|première instance"
 )
 _ANOTHER_SOURCE = re.compile(rf"\b(?:{_RECORD}|{_STATUTE}|{_PUBLICATION}|{_THIS_CASE})| v\.? [A-Z]")
-_ANY_STATUTE = re.compile(
+_ANY_REFERENCE = re.compile(
+    r"\bat pp?\.? ?\d|"
     r"\b(?:Act,? \d{4}|Act,|Code,|Regulations?\b|of the (?:[A-Z]\w+ ){0,5}(?:Act|Code|Directive)\b)"
 )
 _PARTY = r"(?:[Aa]ppellant|[Rr]espondent|[Aa]pplicant|[Pp]laintiff|[Dd]efendant|[Cc]laimant|[Pp]etitioner)s?"
@@ -151,8 +153,9 @@ def names_another_source(text: str) -> bool:
     return bool(_ANOTHER_SOURCE.search(text))
 
 
-def cites_a_statute(text: str) -> bool:
-    return bool(_ANY_STATUTE.search(text))
+def cites_anything(text: str) -> bool:
+    """A statute, or a page of a book. An `ibid` after that means it."""
+    return bool(_ANY_REFERENCE.search(text))
 
 
 def speakers_in(text: str) -> Iterator[Voice]:
