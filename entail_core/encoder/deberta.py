@@ -12,9 +12,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from entail_core.encoder.hardware import has_onednn
 from entail_core.encoder.model_files import ModelFiles
-from entail_core.encoder.projections import OneDnnProjection, Projection
+from entail_core.encoder.projections import Projection
 from entail_core.encoder.tokens import Tokens
 
 MAX_TOKENS = 224
@@ -71,15 +70,6 @@ class MarkedDeberta(nn.Module):
                 states = states + self.marks[marks]
             states = layer(states, lengths)
         return list(self.classifier(functional.gelu(self.pooler(states))).split(lengths))
-
-    def tune_for_inference(self) -> None:
-        """Swap in faster layers, which cannot be trained."""
-        if self.marks.device.type != "cpu" or not has_onednn():
-            return
-        for layer in self.layers:
-            for name, module in list(layer.named_children()):
-                if isinstance(module, Projection):
-                    setattr(layer, name, OneDnnProjection(module))
 
 
 class _Layer(nn.Module):

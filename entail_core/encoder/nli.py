@@ -1,6 +1,7 @@
 """Read a statement beside its source with a model of natural language inference (NLI)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,11 +9,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from entail_core.encoder.calibration import CALIBRATION_PAIRS
 from entail_core.encoder.deberta import MAX_TOKENS, MarkedDeberta
 from entail_core.encoder.delta import add_low_rank_delta
-from entail_core.encoder.hardware import across_cores, best_device
+from entail_core.encoder.hardware import across_cores, best_device, has_onednn
 from entail_core.encoder.inference import log_odds
 from entail_core.encoder.model_files import ModelFiles
+from entail_core.encoder.token_int8 import lower_to_int8
 from entail_core.encoder.tokens import PairTokenizer, Tokens
 from entail_core.errors import EntailError, ModelError, first_line
 
@@ -26,7 +29,19 @@ class MarkedPair(NamedTuple):
     """Where the statement's tokens are."""
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """Sums differ a little with the number of threads, and rounding to int8 would carry that into the results."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class NliReader:
+    @_on_one_thread()
     def __init__(self, checkpoint: ModelFiles, delta: Mapping[str, np.ndarray]) -> None:
         try:
             self._tokenizer = PairTokenizer(checkpoint)
@@ -38,8 +53,14 @@ class NliReader:
         except Exception as error:  # tokenizers and safetensors raise bare exceptions for damaged files.
             raise ModelError(f"cannot load {checkpoint.name}: {first_line(error)}") from error
 
+    @_on_one_thread()
     def for_inference(self) -> "NliReader":
-        self.network.to(best_device()).tune_for_inference()
+        """Make this reader quick. It can then no longer be tuned."""
+        device = best_device()
+        self.network.to(device)
+        if device.type == "cpu" and has_onednn():
+            calibration = [self.marked(*pair) for pair in CALIBRATION_PAIRS]
+            lower_to_int8(self.network, lambda: self.token_log_odds(calibration))
         return self
 
     def marked(self, statement: str, source: str) -> MarkedPair:
@@ -61,6 +82,7 @@ class NliReader:
         rows = across_cores(self._read_alone, [self.marked(*pair) for pair in pairs])
         return np.array(rows).reshape(-1, 2)
 
+    @_on_one_thread()
     @torch.inference_mode()
     def _read_alone(self, pair: MarkedPair) -> tuple[float, float]:
         """A pair is a batch of its own, so that no other can change its result."""
