@@ -1,0 +1,1 @@
+"""The data, edits and tuning behind the contradiction detector, and its benchmark."""
