@@ -95,8 +95,8 @@ def attend_to_one_sequence(
         mask = torch.ones(len(query), len(key), dtype=torch.bool, device=query.device).tril(earlier)
         if window:
             mask = mask.triu(earlier - window + 1)
-    by_head = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
-    attended = functional.scaled_dot_product_attention(*by_head, attn_mask=mask, scale=scale, enable_gqa=True)
+    query, key, value = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
+    attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask, scale=scale, enable_gqa=True)
     return attended[0].transpose(0, 1)
 
 

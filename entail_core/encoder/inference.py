@@ -14,15 +14,11 @@ from entail_core.encoder.hardware import TokenBudget, best_device, best_dtype, h
 from entail_core.encoder.loading import load
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head
-from entail_core.encoder.tokens import Tokens
+from entail_core.encoder.tokens import Pair, Pieces, Tokens
 from entail_core.errors import ModelError
 
 _PAIRS_AT_A_TIME = 1_024
 _CALIBRATION_TOKENS = 512
-
-_Pair = tuple[str, str]
-_Pieces = list[list[Tokens]]
-"""A pair as the network's inputs: for each piece of the fragment, an input for each window of the paragraph."""
 
 
 def log_odds(logits: torch.Tensor, positive: int) -> torch.Tensor:
@@ -57,22 +53,22 @@ class PairClassifier(_InferenceModel):
         self._positive_output = checkpoint.positive_output
         calibration = []
         if dtype is None and has_fast_int8(self.network.device):
-            calibration = [pieces[0][0] for pieces in self._tokenize(CALIBRATION_PAIRS, _CALIBRATION_TOKENS)]
+            calibration = [pieces[0][0] for pieces in self.tokenizer.inputs(CALIBRATION_PAIRS, _CALIBRATION_TOKENS)]
         self.network.tune_for_inference(calibration)
 
-    def score(self, pairs: Sequence[_Pair], truncate_to: int | None = None) -> NDArray[np.float64]:
+    def score(self, pairs: Sequence[Pair], truncate_to: int | None = None) -> NDArray[np.float64]:
         """The log-odds that each (fragment, paragraph) pair entails.
 
         A long paragraph gets the score of its best window, unless pairs are to be cut to `truncate_to` tokens.
         """
         distinct = list(dict.fromkeys(pairs))
         chunks = [distinct[start : start + _PAIRS_AT_A_TIME] for start in range(0, len(distinct), _PAIRS_AT_A_TIME)]
-        scores: dict[_Pair, float] = {}
+        scores: dict[Pair, float] = {}
         for chunk, tokenized in zip(chunks, self._tokenize_ahead(chunks, truncate_to), strict=True):
             scores.update(zip(chunk, self._score_tokenized(tokenized), strict=True))
         return np.array([scores[pair] for pair in pairs])
 
-    def _score_tokenized(self, tokenized: Sequence[_Pieces]) -> list[float]:
+    def _score_tokenized(self, tokenized: Sequence[Pieces]) -> list[float]:
         """Each piece of a fragment takes its best window's log-odds, and the pair takes the mean over its pieces."""
         inputs = [window for pieces in tokenized for windows in pieces for window in windows]
         window_scores = iter(log_odds(self._run(inputs), self._positive_output).tolist())
@@ -82,24 +78,17 @@ class PairClassifier(_InferenceModel):
             scores.append(sum(best_scores) / len(pieces))
         return scores
 
-    def _tokenize_ahead(self, chunks: Sequence[Sequence[_Pair]], truncate_to: int | None) -> Iterator[list[_Pieces]]:
+    def _tokenize_ahead(self, chunks: Sequence[Sequence[Pair]], truncate_to: int | None) -> Iterator[list[Pieces]]:
         """Yield each chunk's tokens. A thread tokenizes the next chunk while the network reads this one."""
         if not chunks:
             return
         with ThreadPoolExecutor(1) as thread:
-            pending = thread.submit(self._tokenize, chunks[0], truncate_to)
+            pending = thread.submit(self.tokenizer.inputs, chunks[0], truncate_to)
             for next_chunk in chunks[1:]:
                 tokenized = pending.result()
-                pending = thread.submit(self._tokenize, next_chunk, truncate_to)
+                pending = thread.submit(self.tokenizer.inputs, next_chunk, truncate_to)
                 yield tokenized
             yield pending.result()
-
-    def _tokenize(self, pairs: Sequence[_Pair], truncate_to: int | None) -> list[_Pieces]:
-        tokenizer = self.tokenizer
-        ids = tokenizer.encode(text for pair in pairs for text in pair)
-        if truncate_to:
-            return [[[tokenizer.truncated(ids[fragment], ids[text], truncate_to)]] for fragment, text in pairs]
-        return [tokenizer.windowed(ids[fragment], ids[text], tokenizer.max_tokens) for fragment, text in pairs]
 
 
 class Embedder(_InferenceModel):

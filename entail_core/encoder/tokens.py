@@ -24,6 +24,12 @@ class Tokens(NamedTuple):
     types: list[int]
 
 
+Pair = tuple[str, str]
+"""A fragment and a paragraph."""
+Pieces = list[list[Tokens]]
+"""A pair as the network's inputs: for each piece of the fragment, an input for each window of the paragraph."""
+
+
 class _Segment(NamedTuple):
     """A part of an input's template: either the place of a text, or some fixed tokens."""
 
@@ -63,6 +69,13 @@ class PairTokenizer:
         distinct = list(dict.fromkeys(texts))
         encodings = self._tokenizer.encode_batch_fast(distinct, add_special_tokens=False)
         return {text: encoding.ids for text, encoding in zip(distinct, encodings, strict=True)}
+
+    def inputs(self, pairs: Sequence[Pair], truncate_to: int | None = None) -> list[Pieces]:
+        """A long pair becomes several inputs, unless pairs are to be cut to `truncate_to` tokens."""
+        ids = self.encode(text for pair in pairs for text in pair)
+        if truncate_to:
+            return [[[self.truncated(ids[fragment], ids[text], truncate_to)]] for fragment, text in pairs]
+        return [self.windowed(ids[fragment], ids[text], self.max_tokens) for fragment, text in pairs]
 
     def single(self, text: list[int], max_tokens: int) -> Tokens:
         """One text alone, cut to fit."""

@@ -110,7 +110,7 @@ def test_the_fused_kernel_gets_what_it_needs_and_gives_the_same_scores(no_gpu, m
     calls.clear()
     assert type(classifier.network) is fast_network
     # With gradients on, a CPU reads a batch in one row, as a GPU does.
-    logits = classifier.network.run([pieces[0][0] for pieces in classifier._tokenize(PAIRS, None)], 10_000)
+    logits = classifier.network.run([pieces[0][0] for pieces in classifier.tokenizer.inputs(PAIRS)], 10_000)
     assert log_odds(logits, 1).tolist() == pytest.approx(expected, abs=1e-4)
     assert calls
 

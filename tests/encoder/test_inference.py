@@ -139,7 +139,7 @@ def test_a_gpus_layout_without_gaps_gives_the_same_scores(monkeypatch):
 def test_the_gpu_benchmark_needs_nothing_but_its_three_libraries():
     code = (
         "import runpy, sys; sys.modules.update(dict.fromkeys('ray spacy pyarrow pydantic Stemmer'.split()))\n"
-        "sys.argv[1:] = '--pairs 4 --models MiniLM tiny-causal --batch-sizes 4'.split()\n"
+        "sys.argv[1:] = '--pairs 8 --models MiniLM tiny-causal --batch-sizes 4'.split()\n"
         "runpy.run_module('benchmarks.gpu', run_name='__main__')"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
