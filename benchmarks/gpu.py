@@ -62,8 +62,8 @@ def random_bert(folder: Path, width: int, layers: int, words: list[str]) -> None
 
 def random_causal_reranker(folder: Path, shape: tuple[Any, ...], words: list[str]) -> None:
     """Its chat template is a reranker's, so both systems take the prompt from it."""
-    vocabulary = {word: index for index, word in enumerate(dict.fromkeys(["<pad>", "yes", "no", *words]))}
-    tokenizer = Tokenizer(models.WordLevel(vocabulary))
+    vocabulary = {word: index for index, word in enumerate(dict.fromkeys(["<pad>", "<unk>", "yes", "no", *words]))}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     before, between, after = (" ".join(words[:count]) for count in _PROMPT_WORDS)
     query, document = (
