@@ -1,5 +1,6 @@
 """Score text pairs with a transformer."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -108,5 +109,12 @@ class Embedder(_InferenceModel):
 
 
 embedder = lru_cache(maxsize=2)(Embedder)
-classifier = lru_cache(maxsize=4)(PairClassifier)
-"""Each process loads a model once. The bound is for campaigns, whose actors meet every fold's models."""
+
+
+@lru_cache(maxsize=4)
+def classifier(checkpoint: ModelFiles) -> PairClassifier:
+    """Each process loads a model once. The bound is for campaigns, whose actors meet every fold's models."""
+    if checkpoint.is_large:  # There may be room for only one.
+        classifier.cache_clear()
+        gc.collect()
+    return PairClassifier(checkpoint)

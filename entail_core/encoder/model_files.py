@@ -16,6 +16,8 @@ _DEFAULT_POSITIONS = 512
 _MAX_PROMPT_TOKENS = 8_192
 """Causal rerankers are published for inputs of this length, though their base models have more positions."""
 _BYTES_PER_WEIGHT = {"bfloat16": 2, "float16": 2, "float32": 4}
+_LARGE_MODEL_WEIGHTS = 1_000_000_000
+"""Training all the weights takes 16 bytes for each, so beyond this many a common GPU has no room left for a batch."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,12 @@ class ModelFiles:
         return self.is_classifier or self.answers_in_words
 
     @property
-    def approximate_weight_count(self) -> int:
+    def is_large(self) -> bool:
         config = self.config
         folder = self.folder
         stored_as = config.get("dtype") or config.get("torch_dtype") or "float32"
         size = sum((folder / name).stat().st_size for name in local_weight_files(folder))
-        return size // _BYTES_PER_WEIGHT.get(stored_as, 1)
+        return size // _BYTES_PER_WEIGHT.get(stored_as, 1) > _LARGE_MODEL_WEIGHTS
 
     @property
     def labels(self) -> list[str]:

@@ -92,8 +92,12 @@ class PromptTokenizer(PairTokenizer):
         return self._special_token_start.sub(r"\1 ", text) if self._special_tokens else text
 
     def _answer_id(self, answer: str | int) -> int:
-        ids = [answer] if isinstance(answer, int) else self._tokenizer.encode(answer, add_special_tokens=False).ids
-        if len(ids) != 1 or ids[0] == self._loaded.unk_token_id or not 0 <= ids[0] < self._vocabulary_size:
+        if isinstance(answer, int):
+            ids = [answer] if 0 <= answer < self._vocabulary_size else []
+        else:
+            encoded = self._tokenizer.encode(answer, add_special_tokens=False).ids
+            ids = [] if self._loaded.unk_token_id in encoded else encoded
+        if len(ids) != 1:
             raise ModelError(f"{self._name} has no single token for {answer!r}: name its answers in a {PROMPT_FILE}")
         return ids[0]
 

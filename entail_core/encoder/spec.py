@@ -16,8 +16,6 @@ TRAINING_LOG_FILE = "training.log"
 """It holds JSON. Its name does not say so, which keeps the times in it out of the checkpoint's digest."""
 _PAIRS_PER_POSITIVE = 4
 """Positives take at most one in this many places of a capped sample, which leaves room for negatives."""
-_LARGE_MODEL_WEIGHTS = 1_000_000_000
-"""Training all the weights takes 16 bytes for each, so beyond this many a common GPU has no room left for a batch."""
 _DEFAULT_LORA_RANK = 16
 
 
@@ -110,7 +108,7 @@ class FineTuneSpec:
     @property
     def _is_large(self) -> bool:
         """Any causal reranker counts: even the small ones are deep, and read long prompts."""
-        return self.checkpoint.is_causal or self.checkpoint.approximate_weight_count > _LARGE_MODEL_WEIGHTS
+        return self.checkpoint.is_causal or self.checkpoint.is_large
 
     @property
     def fingerprint(self) -> str:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import weakref
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from entail_core import EntailError, load_model
+from entail_core.encoder import inference
 from entail_core.encoder.checkpoint import Checkpoint
 from entail_core.encoder.inference import PairClassifier
 from entail_core.encoder.packed import PackedBert
@@ -106,6 +108,15 @@ def test_the_budget_shrinks_until_the_batches_fit_in_memory(tiny_encoder, monkey
     room = 10
     with pytest.raises(EntailError, match="too little memory"):
         classifier.score(PAIRS)
+
+
+def test_a_large_model_has_the_memory_to_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr("entail_core.encoder.model_files._LARGE_MODEL_WEIGHTS", 1)
+    first, second = (Checkpoint.find(tiny_model(tmp_path / name, "distilbert")) for name in ("first", "second"))
+    network = weakref.ref(inference.classifier(first).network.model)
+    assert network() is not None
+    assert inference.classifier(second) is inference.classifier(second)
+    assert network() is None
 
 
 def test_attention_that_would_overflow_is_still_right(tmp_path):
