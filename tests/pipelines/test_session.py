@@ -33,7 +33,7 @@ class Watched:
     def __init__(self, *arguments):
         self.processes, self.addresses, self.environments, self.has_config = set(), set(), {}, set()
         self.listeners = 0
-        self.session_folders = set()
+        self.folder_modes = {}
         command = psutil.Popen([*ENTAIL, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         while command.poll() is None:
             with suppress(psutil.Error):
@@ -44,7 +44,7 @@ class Watched:
         assert command.returncode == 0, self.output
 
     def _look_at(self, process):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, FileNotFoundError):
             self.processes.add(process)
             for connection in process.net_connections("inet"):
                 self.listeners += connection.status == psutil.CONN_LISTEN
@@ -52,7 +52,9 @@ class Watched:
             for name in ("gcs_server", "raylet", "dashboard.py"):
                 if any(Path(part).name == name for part in process.cmdline()[:3]) and process.environ():
                     self.environments[name] = process.environ()
-                    self.session_folders.update(re.findall(r"--session_dir=(\S+)", " ".join(process.cmdline())))
+                    for session in re.findall(r"--session_dir=(\S+)", " ".join(process.cmdline())):
+                        folder = Path(session).parents[1]
+                        self.folder_modes.setdefault(folder, folder.stat().st_mode & 0o777)
                     self.has_config.add(Path(process.environ()["HOME"], "ray_bootstrap_config.yaml").exists())
 
     def assert_private(self):
@@ -67,8 +69,9 @@ class Watched:
         assert self.has_config == {True}
         _, alive = psutil.wait_procs(self.processes, timeout=20)
         assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
-        (session_folder,) = self.session_folders
-        assert not Path(session_folder).parent.exists()
+        ((folder, mode),) = self.folder_modes.items()
+        assert mode == 0o700
+        assert not folder.exists()
         assert not Path(self.environments["raylet"]["HOME"]).exists()
 
 

@@ -153,13 +153,17 @@ def private_home() -> Iterator[str]:
 
 @contextmanager
 def _session_folder() -> Iterator[str]:
-    """For Ray's sockets, its logs and the data that it spills. Ray itself never deletes such a folder."""
-    with scratch_folder(os.environ.get("RAY_TMPDIR")) as folder:
-        if ray_internals.has_room_for_sockets(str(folder)):
-            yield str(folder)
+    """For Ray's sockets, its logs and the data that it spills. Ray itself never deletes such a folder.
+
+    Ray opens it to every user, so it lies inside a private one.
+    """
+    with scratch_folder(os.environ.get("RAY_TMPDIR")) as private:
+        folder = str(private / "ray")
+        if ray_internals.has_room_for_sockets(folder):
+            yield folder
             return
-    with scratch_folder(_SHORT_TEMPORARY_FOLDER) as folder:
-        yield str(folder)
+    with scratch_folder(_SHORT_TEMPORARY_FOLDER) as private:
+        yield str(private / "ray")
 
 
 @contextmanager
