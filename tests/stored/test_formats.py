@@ -32,8 +32,9 @@ def test_an_index_serves_another_night(entail, tmp_path):
     (tmp_path / "new.txt").write_text(new)
     entail("link", tmp_path / "new.txt", "--corpus", tmp_path / "new.txt", "--out", out, "--model", "bm25")
     statuses = pd.read_parquet(out / "links").groupby("citing")["status"].agg(list)
-    assert statuses["2034 FC 1"] == statuses["2033 FC 404"]
-    assert statuses["2034 FC 1"].count("confirmed") == 2
+    # The stored row keeps the status that a pinpoint could have before there were findings.
+    assert statuses["2033 FC 404"] == ["confirmed", "confirmed", "supported", "supported", "unchecked_not_in_corpus"]
+    assert statuses["2034 FC 1"] == ["confirmed", "confirmed", "supported", "unconfirmed", "unchecked_not_in_corpus"]
 
 
 @pytest.mark.usefixtures("local_ray")
@@ -46,3 +47,8 @@ def test_an_upgrade_leaves_every_link_as_it_was(entail, tmp_path):
     assert "No new links. The index holds 4 decisions." in printed
     assert pd.read_parquet(out / "links")[before.columns].map(str).equals(before)
     assert len({tuple(pd.read_parquet(file).columns) for file in (out / "links").iterdir()}) == 1
+    assert pd.read_parquet(out / "links")["findings"].isna().all()
+
+    entail("link", decisions / "new", "--corpus", decisions / "corpus", "--out", out, "--model", "bm25", "--overwrite")
+    judged_again = pd.read_parquet(out / "links")
+    assert (judged_again["findings"].notna().all(), judged_again["status"][3]) == (True, "unconfirmed")
