@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from entail_core import __version__
+from entail_core.cli.check import check
 from entail_core.cli.crossval import crossval
 from entail_core.cli.evaluate import evaluate
 from entail_core.cli.inspect import inspect
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[score, select, link, inspect, mine, train, crossval, evaluate, report],
+    commands=[score, select, link, check, inspect, mine, train, crossval, evaluate, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="entail")

@@ -17,7 +17,7 @@ class Catalog:
         self.store = store
         self._listings = Table[Listing](store, "listing", Listing)
         self._terms = Table[list[str]](store, "term", list[str])
-        """The ids of the listings that have a key, a name, a wording or a source."""
+        """The ids of the listings that have a key, a name, a wording, some parties or a source."""
         self.conflicts = Table[Conflict](store, "conflict", Conflict)
         """By the digest of the text that was set aside."""
         self.sightings = Table[Sighting](store, "sighting", Sighting)
@@ -46,6 +46,9 @@ class Catalog:
 
     def worded(self, wording: str) -> list[Listing]:
         return self._having(f"wording/{wording}")
+
+    def with_parties(self, parties: str) -> list[Listing]:
+        return self._having(f"parties/{parties}")
 
     def holding(self, *contents: str) -> tuple[Listing, Version] | None:
         """The version that has the first known one of `contents` as a source or as its digest."""
@@ -121,9 +124,12 @@ class Catalog:
 def _terms_of(listing: Listing | None) -> set[str]:
     if listing is None:
         return set()
-    return {
+    terms = {
         f"name/{listing.name_digest}",
         f"wording/{listing.standing.wording}",
         *(f"key/{key}" for key in listing.keys),
         *(f"content/{content}" for version in listing.versions for content in (version.digest, *version.sources)),
     }
+    if listing.standing.parties:
+        terms.add(f"parties/{listing.standing.parties}")
+    return terms

@@ -34,6 +34,8 @@ class Version:
     """A digest of its paragraphs' words, whatever their layout."""
     caption: str = ""
     """A digest of its name, date and head, without citations. Empty if it has none of those."""
+    parties: str = ""
+    """A digest of the words of its name. Empty if it has no name, or an earlier release read it."""
     body: str = ""
     """A digest of all that a link into it is scored on."""
     former_body: str | None = None
@@ -79,7 +81,7 @@ class Version:
         )
 
     def as_tombstone(self) -> "Version":
-        return replace(self, citation="", keys=self.concealed_keys, place="", series="", is_held=False)
+        return replace(self, citation="", keys=self.concealed_keys, parties="", place="", series="", is_held=False)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ def describe(decision: Decision, name: str, sources: tuple[str, ...], reader: in
         words=len(words),
         wording=digest(" ".join(words)),
         caption=_caption(decision),
+        parties=_digest_of_words(parties(decision)),
         series=str(taught_by(decision.citations)),
         warning=decision.numbering_warning,
         body=digest(*(part for paragraph in decision.candidates for part in paragraph)),
@@ -53,8 +54,16 @@ def overlap(old: Decision, new: Decision) -> tuple[float, float]:
 
 def parties(decision: Decision) -> set[str]:
     """The words of its name, or else of the line that gives its citation."""
-    name = decision.name or _line_with_its_citation(decision)
+    return words_of_a_name(decision.name or _line_with_its_citation(decision))
+
+
+def words_of_a_name(name: str) -> set[str]:
     return set(_words_without_citations(name)) - STOP_WORDS - _IN_ANY_CAPTION
+
+
+def parties_digest(name: str) -> str:
+    """What `Version.parties` is for a decision of this name."""
+    return _digest_of_words(words_of_a_name(name))
 
 
 def may_share_parties(first: Decision, second: Decision) -> bool:
@@ -67,6 +76,10 @@ def name_other_parties(first: Decision, second: Decision) -> bool:
     """Whether each names somebody whom the other does not. Initials and pseudonyms are nobody."""
     first_parties, second_parties = parties(first), parties(second)
     return _has_a_real_name(first_parties - second_parties) and _has_a_real_name(second_parties - first_parties)
+
+
+def _digest_of_words(words: set[str]) -> str:
+    return digest(*sorted(words)) if words else ""
 
 
 def _has_a_real_name(words: set[str]) -> bool:

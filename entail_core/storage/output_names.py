@@ -16,6 +16,7 @@ WORK = ".entail-work"
 TABLES = ("pairs", "cases")
 MINED = "mined"
 
+CHECK = "check"
 LINK = "link"
 LINKS = "links"
 INDEX = "index"

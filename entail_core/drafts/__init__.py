@@ -1,0 +1,1 @@
+"""Checking a draft against a corpus, in this process and without Ray."""

@@ -1,0 +1,59 @@
+"""What the commented copy of a Word draft says, and on which words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from entail_core.checks.verdict import Status
+from entail_core.drafts.draft import Draft
+from entail_core.drafts.verdicts import Checked
+from entail_core.formats.comments.word_copy import Comment, with_comments
+from entail_core.law.authorities import Authorities
+from entail_core.law.citations import Found, find_citations
+from entail_core.law.footnotes import notes_in_brackets
+from entail_core.law.statements import statements
+from entail_core.law.uses import Use
+from entail_core.report.link_kinds import FINDING_LABELS
+
+
+def commented_copy(content: bytes, draft: Draft, citations: Sequence[Checked], authorities: Authorities) -> bytes:
+    """`citations` are the draft's. Those that are flagged or unverified get a comment."""
+    bench = [opinion.author for opinion in draft.decision.opinions if opinion.author]
+    passages = find_citations([notes_in_brackets(passage.text) for passage in draft.passages], authorities, bench)
+    by_place = defaultdict(list)
+    for citation in citations:
+        if citation.is_flagged or citation.is_unverified:
+            by_place[citation.found.place].append(citation)
+    comments, offset = [], 0
+    for place, passage in enumerate(passages):
+        for citation in by_place[place]:
+            spans = _spans(citation.found.use, passage)
+            comments += [Comment(offset + start, offset + end, list(_lines(citation))) for start, end in spans]
+        offset += len(passage.text) + 1
+    return with_comments(content, "\n".join(passage.text for passage in passages), comments)
+
+
+def _spans(use: Use, passage: Found) -> list[tuple[int, int]]:
+    """Where the use is written. One row may stand for a sentence that is repeated, or for a citation in two parts."""
+    parts = [
+        citation
+        for citation, statement in statements(passage)
+        if not set(citation.keys).isdisjoint(use.keys) and statement.fragment == use.fragment
+    ]
+    if not parts:
+        return [(0, len(passage.text))]
+    by_wording = defaultdict(list)
+    for citation in parts:
+        by_wording[passage.text[citation.start : citation.end]].append((citation.start, citation.end))
+    whole = next((part for part in parts if part.pinpoint == use.pinpoint), parts[0])
+    return by_wording[passage.text[whole.start : whole.end]]
+
+
+def _lines(citation: Checked) -> Iterator[str]:
+    row = citation.link.row
+    if citation.is_unverified:
+        yield f"Unverified: {row['cited']} is not in the corpus. Check that it exists and says this."
+    if row["status"] == Status.NO_SUPPORT:
+        yield f"No support: no paragraph of {row['cited']} fits the statement well."
+    for evidence in row["evidence"]:
+        label = FINDING_LABELS.get(evidence["finding"])
+        yield f"{label}: {evidence['message']}" if label else evidence["message"]

@@ -1,0 +1,72 @@
+"""A draft's own citation, which is no authority. A memo's title may look just like one."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from entail_core.corpus.wording import overlap
+from entail_core.drafts.lines import only_cites
+from entail_core.drafts.passages import Passage
+from entail_core.errors import InputError
+from entail_core.law.decision import Decision, citation_keys
+from entail_core.law.full_citations import find_full_citations
+from entail_core.law.head import HEAD_CHARACTERS, own_citations
+from entail_core.law.headings import has_a_pinpoint
+from entail_core.law.references import find_references, is_unnumbered, same_decision
+
+LookUp = Callable[[Sequence[str]], Decision | None]
+"""Finds the corpus's decision that has some keys."""
+
+_LABEL = re.compile(r"(?i)\b(?:citation|cite as|référence|in (?:joined )?cases?)\b")
+_SUBJECT = re.compile(r"(?i)(?:re|subject|objet) ?:|(?:memo\w*|case (?:note|comment|brief)|notes? on)\b")
+_LIST_OF_AUTHORITIES = re.compile(r"(?im)^.{0,30}\b(?:authorities|cases|jurisprudence)\W*$")
+_LEAST_SHARE_INHERITED = 0.5
+
+
+def own_citations_of(head: str, draft: Decision, look_up: LookUp) -> tuple[str, ...]:
+    """`head` is what stands before the first numbered paragraph, or else all the text."""
+    head = head[:HEAD_CHARACTERS]
+    citations: tuple[str, ...] = ()
+    with suppress(InputError):
+        citations = own_citations(head)
+    keys = citation_keys(*citations)
+    caption = next((line for line in head.split("\n") if _gives(line, keys)), None)
+    if caption is None:
+        return ()
+    published = look_up(keys)
+    if published and overlap(published, draft)[1] >= _LEAST_SHARE_INHERITED:
+        return citations
+    if not _is_a_caption(caption) or _SUBJECT.match(caption) or _LIST_OF_AUTHORITIES.search(head.partition(caption)[0]):
+        return ()
+    if _LABEL.search(caption):
+        return citations
+    # Without a label, it may be the title of a note on that case.
+    is_only_a_title = draft.unnumbered and (head == caption or _is_pinpointed(draft.unnumbered, keys))
+    return () if published or is_only_a_title else citations
+
+
+def without_captions(passages: Sequence[Passage], keys: Sequence[str]) -> list[Passage]:
+    """Without the lines that give the draft's own citation, or a placeholder for it such as 2033 FC 0.
+
+    A party's name or a bare pinpoint would otherwise be taken for a reference back to them.
+    """
+    kept = []
+    for passage in passages:
+        references = [] if passage.number else list(find_references(passage.text))
+        is_own = [is_unnumbered(reference) or reference.key in keys for reference in references]
+        if not (is_own and all(is_own) and _is_a_caption(passage.text)):
+            kept.append(passage)
+    return kept
+
+
+def _gives(line: str, keys: Sequence[str]) -> bool:
+    return any(reference.key in keys for reference in find_references(line))
+
+
+def _is_a_caption(line: str) -> bool:
+    return only_cites(_LABEL.sub("", line)) and not has_a_pinpoint(line)
+
+
+def _is_pinpointed(text: str, keys: Sequence[str]) -> bool:
+    citations = find_full_citations(text.replace("\n", " "))
+    return any(citation.pinpoint and same_decision(citation.keys, keys) for citation in citations)

@@ -1,0 +1,1 @@
+"""Add comments to a Word file, and change nothing else in it."""
