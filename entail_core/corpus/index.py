@@ -56,6 +56,8 @@ class State:
     """The time of each night's first run, by its name."""
     granted: dict[str, str] = field(default_factory=dict)
     """The night of each request that a retry must not repeat, by its digest."""
+    undone_to: dict[str, int] = field(default_factory=dict)
+    """The serial of the version that an undo left standing, by the request's digest."""
     unlinked: dict[str, Problems] = field(default_factory=dict)
     """The citing decisions that could not be linked in full, by name."""
     outdated: list[str] = field(default_factory=list)

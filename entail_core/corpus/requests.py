@@ -47,8 +47,7 @@ def reinstate_decision(index: Index, citation: str) -> None:
 def undo_replacement(index: Index, citation: str) -> None:
     request = digest("undo", citation_keys(citation))
     listing = next(iter(index.catalog.meant_by(citation)), None)
-    # Undoing a corrected citation renames the decision, so a retry may not find it.
-    if index.state.granted.get(request) in (index.night, _outcome(index, listing)):
+    if _is_a_retried_undo(index, request, listing):
         return
     listing = _the_one(index, citation, "undo a change to")
     if not listing.has_text:
@@ -60,8 +59,11 @@ def undo_replacement(index: Index, citation: str) -> None:
         raise InputError(f"{citation} has no earlier version to go back to")
     overruled = (*listing.overruled, *(version.serial for version in undone))
     listing = save(index, replace(listing, versions=(*undone, *rest), overruled=overruled), by_request=True)
-    is_found_again = any(found.id == listing.id for found in index.catalog.meant_by(citation))
-    index.state.granted[request] = _outcome(index, listing) if is_found_again else index.night
+    index.state.granted[request] = index.night
+    if any(found.id == listing.id for found in index.catalog.meant_by(citation)):
+        index.state.undone_to[request] = listing.standing.serial
+    else:
+        index.state.undone_to.pop(request, None)
 
 
 def prefer_text(index: Index, given: str, sources: Sequence[str]) -> None:
@@ -108,8 +110,12 @@ def _let_stand(index: Index, listing: Listing, version: Version) -> None:
     settle(index, listing)
 
 
-def _outcome(index: Index, listing: Listing | None) -> str:
-    return f"{index.night}/{listing and listing.standing.serial}"
+def _is_a_retried_undo(index: Index, request: str, listing: Listing | None) -> bool:
+    if index.state.granted.get(request) != index.night:
+        return False
+    if request not in index.state.undone_to:
+        return True  # Undoing a corrected citation renames the decision, so a retry does not find it.
+    return listing is not None and listing.standing.serial == index.state.undone_to[request]
 
 
 def _the_one(index: Index, citation: str, verb: str) -> Listing:

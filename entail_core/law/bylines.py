@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from entail_core.law.headings import may_be_a_heading
+from entail_core.law.judges import TITLE
 
 REACH = 900
 """How many characters may lie between the start of a byline and its first paragraph."""
@@ -13,11 +14,7 @@ _NO_NAME = r"(?i:the|judgment|decision|reasons|opinion|appeal)\b"
 _WORD = rf"(?!{_NO_NAME})[A-ZÀ-Ý](?:[\w‐.-]|[’'](?![Ss]\b)){{0,24}}+"
 _NAMES = rf"(?:(?:de|van|von) )?{_WORD}(?:,? (?:(?:and|et|&|of|de|van|von) ){{0,2}}{_WORD}){{0,30}}?"
 _OFFICE = r"(?:(?:A\.? ?)?C\.? ?J(?:\.?[A-Z]){0,3}|L?JJ?(?:\.? ?A|\.?S\.?C)?|AJA|FCJ|P|MR)\b\.?"
-_TITLE = (
-    r"(?i:(?:the )?(?:(?:right |rt\.? )?hon(?:ourable|orable|\.)? )?"
-    r"(?:(?:mr|mrs|ms|madam|lord|lady|chief)\.? justice|justice|lord|lady|baroness|sir|dame"
-    r"|(?:his honour |her honour |(?:upper )?tribunal |district )?judge|l[ea]s? juges?(?: en chef)?))"
-)
+_TITLE = rf"(?i:(?:the )?(?:(?:right |rt\.? )?hon(?:ourable|orable|\.)? )?{TITLE})"
 _BENCH = r"(?i:(?:by )?the court|per curiam|the chief justice|la cour|l[ea] juge en chef)"
 _BY_TITLE = rf"{_TITLE} (?:{_NAMES}|[a-z]{{3,20}}(?=: \())"
 _BY_OFFICE = rf"(?:{_BENCH},? (?i:and |et )?)?{_NAMES},? {_OFFICE}"

@@ -148,12 +148,15 @@ class Citation:
         return True
 
 
-def find_full_citations(text: str, authorities: Authorities = NO_ADDITIONS) -> Iterator[Citation]:
+def find_full_citations(
+    text: str, authorities: Authorities = NO_ADDITIONS, trusts_commas: bool = True
+) -> Iterator[Citation]:
+    """With `trusts_commas`, a neutral citation and a report that a comma joins are one, even if their years differ."""
     references = list(find_references(text, authorities))
     limits = [reference.start for reference in references[1:]] + [len(text)]
     citation: Citation | None = None
     for reference, limit in zip(references, limits, strict=False):
-        if citation and _is_parallel(text, citation, reference):
+        if citation and _is_parallel(text, citation, reference, trusts_commas):
             if not citation.name and citation.references[-1].kind == "docket" and reference.kind != "docket":
                 citation.name = text[citation.end : reference.start].strip(" ,()")
             citation.references.append(reference)
@@ -197,7 +200,7 @@ def _certain(citation: Citation) -> list[Reference]:
     return [reference for reference in citation.references if reference.kind not in ("unknown", "journal")]
 
 
-def _is_parallel(text: str, citation: Citation, reference: Reference) -> bool:
+def _is_parallel(text: str, citation: Citation, reference: Reference, trusts_commas: bool) -> bool:
     """Whether `reference` is another name for the same decision."""
     earlier = citation.references
     if reference.start - citation.end > _LONGEST_GAP_BETWEEN_PARALLELS or len(earlier) >= _MOST_PARALLELS:
@@ -218,5 +221,8 @@ def _is_parallel(text: str, citation: Citation, reference: Reference) -> bool:
             return False
     elif reference.series and any(other.series == reference.series for other in earlier):
         return False
+    is_one_a_courts_number = any(other.is_a_courts_number for other in [*earlier, reference])
+    if trusts_commas and between == ", " and is_one_a_courts_number and not citation.pinpoint:
+        return True
     years = [other.year for other in earlier if other.year]
     return not (years and reference.year and abs(reference.year - years[0]) > _MOST_YEARS_BETWEEN_PARALLELS)

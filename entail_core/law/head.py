@@ -87,7 +87,7 @@ def date_in(text: str) -> str | None:
 
 def _citations_in(head: str) -> list[Citation]:
     found = []
-    for citation in find_full_citations(head.replace("\n", " ")):
+    for citation in find_full_citations(head.replace("\n", " "), trusts_commas=False):
         citation.references = [reference for reference in citation.references if not is_unnumbered(reference)]
         if not citation.references or _LOWER_COURT.search(head[: citation.references[0].start]):
             continue
@@ -99,8 +99,7 @@ def _citations_in(head: str) -> list[Citation]:
 def _is_set_apart(citation: Citation, head: str) -> bool:
     """A series that nobody has listed needs no case's name where it has a label, or a line to itself."""
     reference = citation.references[0]
-    before = head[: reference.start].rpartition("\n")[2]
-    after = head[citation.end :].partition("\n")[0]
+    before, after = _rest_of_the_line(head, reference.start, citation.end)
     if _LABEL.search(before):
         return bool(reference.series or reference.year)
     return reference.kind == "unknown" and bool(reference.year) and not before + after
@@ -110,11 +109,15 @@ def _is_a_mention(citation: Citation, head: str) -> bool:
     """A decision gives its own citation in a heading. A memo or a note gives another's in a sentence."""
     if citation.pinpoint:
         return True
-    before = head[: citation.start].rpartition("\n")[2]
-    after = head[citation.end :].partition("\n")[0]
     if _is_labelled(citation, head):
         return False
+    before, after = _rest_of_the_line(head, citation.start, citation.end)
     return bool(_PROSE_WORD.search(f"{before} {after}") or _LIST_OF_CASES.search(head, 0, citation.references[0].start))
+
+
+def _rest_of_the_line(head: str, start: int, end: int) -> tuple[str, str]:
+    """Before `start`, and after `end`."""
+    return head[:start].rpartition("\n")[2], head[end:].partition("\n")[0]
 
 
 def _is_labelled(citation: Citation, head: str) -> bool:

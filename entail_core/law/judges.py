@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _SURNAME = r"[A-ZÀ-Ý][\w’'‐-]{1,20}"
-_TITLE = r"(?:Lord|Lady|Baroness|Sir|(?:Chief |Mr\.? |Mrs\.? |Madam )?Justice|Judge|(?:[Ll][ea] )?juge(?: en chef)?)"
+TITLE = (
+    r"(?:(?:(?:Chief|Mrs?|Ms|Madam|Lord|Lady)\.? )?Justice|Lord|Lady|Baroness|Sir|Dame"
+    r"|(?:H(?:is|er) Honour |(?:Upper )?Tribunal |District )?Judge|(?:[Ll][ea]s? )?juges?(?: en chef)?)"
+)
 _POST = r"(?:(?:A\.?)?(?:[CLD]\.? ?)?(?:JJ?|MR|PSC|DPSC|JSC|NPJ|LC|V-C)\b\.?(?:A\b\.?)?)"
 JUDGE = (
-    rf"(?:{_TITLE} {_SURNAME}(?: {_SURNAME}(?<!Lord))?(?: of [A-Z][\w‐-]{{1,30}})?(?: {_POST})?"
+    rf"(?:{TITLE} {_SURNAME}(?: {_SURNAME}(?<!Lord))?(?: of [A-Z][\w‐-]{{1,30}})?(?: {_POST})?"
     rf"|(?:{_SURNAME}(?:,? and |, (?={_SURNAME}(?:,| and ))| )){{1,5}}{_POST})"
 )
 
-_TITLED = re.compile(rf"\b{_TITLE} (?:Justice )?(?P<titled>{_SURNAME})|(?P<posted>{_SURNAME}) {_POST}(?! ?\d)")
+_TITLED = re.compile(rf"\b{TITLE} (?P<titled>{_SURNAME})|(?P<posted>{_SURNAME}) {_POST}(?! ?\d)")
 _CUES = ("colleague", "learned friend", " judge,", " judge (", "I agree with")
 _LOCAL_JUDGE = re.compile(
     rf"(?:colleagues?,?|learned friends?,?| judge,| judge(?= \()|I agree with) \(?(?P<judge>{JUDGE})"

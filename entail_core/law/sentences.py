@@ -2,9 +2,15 @@
 
 import re
 
+from entail_core.law.quotations import quotations_in
+from entail_core.law.slots import MARK
 from entail_core.text.sentences import split_sentences
 
 _LONGEST_ASIDE = 600
+_LONGEST_QUOTATION = 1200
+# Takes the place of a space at which no sentence may end.
+_BOUND_SPACE = "\ue011"
+_SPACE_AFTER_A_STOP = re.compile(r" (?<=[.?!’')\]] )")
 # Punkt reads on after an abbreviation, even before a word that only ever opens a sentence.
 _OPENER = (
     r"The|This|That|These|Those|There|It|Its|In|If|He|She|They|We|However|But|Thus|Here|When|Where|While|As|For|Such"
@@ -17,7 +23,8 @@ _AFTER_AN_ABBREVIATION = re.compile(
 
 
 def sentences_of(line: str) -> list[str]:
-    """Punkt's, but none ends inside round brackets, and one may end in an abbreviation."""
+    """Punkt's, but none ends inside brackets or a quotation, and one may end in an abbreviation."""
+    line = _with_quotations_bound(line.replace(_BOUND_SPACE, " "))
     pieces = [piece for sentence in split_sentences(line) for piece in _AFTER_AN_ABBREVIATION.split(sentence)]
     sentences: list[str] = []
     for index, piece in enumerate(pieces):
@@ -25,7 +32,18 @@ def sentences_of(line: str) -> list[str]:
             sentences[-1] += f" {piece}"
         else:
             sentences.append(piece)
-    return sentences
+    return [sentence.replace(_BOUND_SPACE, " ") for sentence in sentences]
+
+
+def _with_quotations_bound(line: str) -> str:
+    """A quotation that cites cases is left to break, so that each of them backs its own sentence."""
+    pieces, position = [], 0
+    for quotation in quotations_in(line):
+        quoted = line[quotation.start : quotation.end]
+        if MARK not in quoted and len(quoted) <= _LONGEST_QUOTATION:
+            pieces += [line[position : quotation.start], _SPACE_AFTER_A_STOP.sub(_BOUND_SPACE, quoted)]
+            position = quotation.end
+    return "".join(pieces) + line[position:]
 
 
 def _is_inside_brackets(before: str, following: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from entail_core.law.mending import mended
 from entail_core.law.pinpoints import PINPOINT
@@ -9,6 +10,8 @@ from entail_core.law.voices import REPORTING_VERB
 from entail_core.text.cleaning import clean
 
 _MAX_WORDS = 160
+_REMEMBERED_TEXTS = 8
+"""The citations of one sentence often back the same words."""
 _LONGEST_CLAUSE = 70
 _LONGEST_LEAD = 300
 """How far before its first slot a cluster can start."""
@@ -52,7 +55,11 @@ _PART_OF_THE_SENTENCE = (
     r"(?P<article>\b[Tt]he (?:(?:\w+ )?case of )?|\b[Ll][’'](?:arrêt|affaire) )?"
     rf"{_RUN}(?P<comma>,)?"
 )
-_CLUSTER = re.compile(rf"(?P<aside>{_IN_BRACKETS}|{_AFTER_SEE}|{_ENDING_A_CLAUSE})|{_PART_OF_THE_SENTENCE}")
+# Most places fail this at once.
+_MAY_START = r"(?:(?=[(\[:;,]| [-–—]|[IiAaDdTtLlCBS])|^|(?<=[.”\"»]))(?<![a-z](?=[a-z]))"
+_CLUSTER = re.compile(
+    rf"{_MAY_START}(?:(?P<aside>{_IN_BRACKETS}|{_AFTER_SEE}|{_ENDING_A_CLAUSE})|{_PART_OF_THE_SENTENCE})"
+)
 # A case that is the subject or an object of its sentence leaves a hole, which these words fill.
 _STAND_IN = "that case"
 _TAKES_AN_OBJECT = re.compile(r"\b(?:[a-z]+|Since|After|Before|Under|Following|Applying|Unlike|Like|From|To|By) $")
@@ -97,6 +104,7 @@ def clusters_in(text: str) -> list[re.Match[str]]:
     return clusters
 
 
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
 def without_citations(text: str) -> str:
     """As whole sentences, without any pinpoint."""
     text = _with_clusters_as(OWN_NUMBER.sub("", text), _filling)

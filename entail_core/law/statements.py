@@ -34,6 +34,7 @@ _LONG_SENTENCE_WORDS = 70
 _FEWEST_WORDS_BESIDE_CITATIONS = 3
 _MOST_LINES_OF_A_BLOCK = 6
 _MOST_EARLIER_ASIDES = 3
+_MOST_CLUSTERS = 12
 _REACH = 1500
 """A statement lies within this many characters of its citation."""
 _LONGEST_TEXT = 3000
@@ -175,7 +176,7 @@ class _Paragraph:
 
     def _fragment(self, index: int, clusters: list[re.Match[str]], place: int) -> str:
         sentence, cluster = self._sentences[index], clusters[place]
-        start, end = max(0, cluster.start() - _REACH), cluster.end() + _REACH
+        start, end = _reach(clusters, place)
         if cluster["aside"]:
             start, end = _clause(sentence.text, clusters, place, start, end)
         fragment = without_citations(sentence.text[start:end])
@@ -227,6 +228,16 @@ def _with_its_lead(block: str, lead: str) -> str:
     if _FINISHES_A_SENTENCE.match(OWN_NUMBER.sub("", block)) and not _REPORTS.search(lead[-_LONGEST_LEAD_IN:]):
         return without_citations(f"{lead[-_REACH:]} {block}")
     return without_citations(block)
+
+
+def _reach(clusters: list[re.Match[str]], place: int) -> tuple[int, int]:
+    """In a sentence with very many clusters, each has only the words up to its neighbours, to save time."""
+    start, end = max(0, clusters[place].start() - _REACH), clusters[place].end() + _REACH
+    if len(clusters) > _MOST_CLUSTERS and place > 0:
+        start = max(start, clusters[place - 1].end())
+    if len(clusters) > _MOST_CLUSTERS and place + 1 < len(clusters):
+        end = min(end, clusters[place + 1].start())
+    return start, end
 
 
 def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, end: int) -> tuple[int, int]:

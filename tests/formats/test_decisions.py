@@ -11,6 +11,7 @@ from PIL import Image
 
 from entail_core import EntailError
 from entail_core.cases import Rejected
+from entail_core.errors import InputError
 from entail_core.formats.decisions.files import list_files
 from entail_core.formats.decisions.table_row import read_row
 from entail_core.law.decision import Decision, Published
@@ -268,3 +269,19 @@ def test_a_first_row_without_its_text_costs_only_itself(tmp_path):
     rows = [{"citation": "2031 FC 1"}, {"citation": CITATION, "text": PLAIN}]
     rejected, decision = read(write_jsonl(rows, tmp_path / "a.jsonl"))
     assert (rejected.reason, decision.citations) == ("2031 FC 1 has no text", (CITATION,))
+
+
+def test_a_markdown_note_may_be_called_twice(tmp_path):
+    body = "1. Notice is always owed.[^a]\n\n2. Reasons are always owed.[^a]"
+    (tmp_path / "a.md").write_text(f"# Alder v Board {CITATION}\n\n{body}\n\n[^a]: {NOTE}\n", "utf-8")
+    (inspection,) = inspect(tmp_path / "a.md")
+    assert [use.citing_paragraph for use in inspection.uses] == ["1", "2"]
+
+
+@pytest.mark.parametrize("junk", ["no data", "Withheld", "N/A", "not-yet-assigned"])
+def test_words_in_the_citation_column_name_no_decision(junk):
+    with pytest.raises(InputError, match="the row has no citation"):
+        read_row({"citation": junk, "text": "[1] It is so."})
+    row = {"citation": junk, "parallel_citations": ["2031 FCA 7"], "text": "[1] It is so."}
+    assert read_row(row).parse().citations == ("2031 FCA 7",)
+    assert read_row({"citation": "Alder v Board", "text": "[1] It is so."}).parse().citations == ("Alder v Board",)

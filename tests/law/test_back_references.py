@@ -113,6 +113,39 @@ def test_a_pinpoint_that_closes_a_quotation_goes_to_its_source(closing):
     assert pinpoints_in(f"The trial judge wrote:\n{block}") == {(ELM, 3)}
 
 
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        [f"{TOPIC} The duty is old (see Elm v. Ash, {ELM}). Oak J. held that it admits of no exception (para. 9)."],
+        [f"{TOPIC} He referred to Elm v. Ash, {ELM}. He added that notice is owed too (para. 9)."],
+        [f"{TOPIC} He said:\n“{RULE}: Elm v. Ash, {ELM}.”\nAt para. 9 he added that notice is owed too."],
+        [f"{TOPIC} The Court held that the applicant had waived nothing and the officer erred (para. 9)."],
+        [TOPIC, "The licence had been revoked by post.", "Oak J. said, at p. 30, para. 9, that a letter is no notice."],
+        [TOPIC, "The Court held that notice is owed (para. 8).", "It added that a letter is no notice (para. 9)."],
+        [f"The Board relied on Birch v. Alder, {BIRCH}, where, at para. 9, Oak J. said that notice is owed."],
+    ],
+)
+def test_a_discussion_outlasts_asides_quotations_and_paragraphs(paragraphs):
+    assert {cited for cited, number in pinpoints_in(*paragraphs) if number == 9} == {BIRCH}
+
+
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        [TOPIC, *["The licence had been revoked by post."] * 3, "Oak J. said that notice is owed (para. 9)."],
+        [TOPIC, f"The next case is Elm v. Ash, {ELM}, on notice. The Court held that it is owed (para. 9)."],
+        [TOPIC, "The Court of Appeal upheld the revocation.", "The court held that no notice is owed (para. 9)."],
+        [f"{TOPIC} Larch J.A. held that no notice is owed (para. 9)."],
+        [f"{TOPIC} The Grand Chamber held that no notice is owed (para. 9)."],
+        [f"He based his ruling on Birch v. Alder, {BIRCH}, stating that no notice is owed (para. 9)."],
+        [f"Larch J. considered the decision in Birch v. Alder, {BIRCH}. He held that no notice is owed (para. 9)."],
+        [f"{ASIDE} Notice is owed too (Tarn, at p. 30). It must be in writing: ibid at para. 9."],
+    ],
+)
+def test_a_discussion_ends_where_the_text_may_have_left_it(paragraphs):
+    assert (BIRCH, 9) not in pinpoints_in(*paragraphs)
+
+
 def test_only_the_cases_own_voice_carries_it_into_the_next_paragraph():
     assert pinpoints_in(TOPIC, "Oak J. added, at para. 9, that the hearing may be in writing.") == {(BIRCH, 9)}
     assert pinpoints_in(TOPIC, "No notice ever reached the holder (para. 9).") == set()

@@ -31,6 +31,28 @@ def test_whole_names(name):
 
 
 @pytest.mark.parametrize(
+    ("before", "name"),
+    [
+        ("Referring to ", "R. v. Birch"),
+        ("See Elm and ", "R. v. Birch"),
+        ("See Elm v Ash and ", "Birch v Alder"),
+        ("See the ruling of 24 July 2001 and ", "Birch v Alder"),
+        ("In ", "Birch, Elm and Oak v Alder"),
+        ("La règle est ancienne : ", "Bouleau c. Office des permis"),
+        ("La Cour a suivi ", "Société des vergers c. B. (K.G.)"),
+        ("Voir le ", "Renvoi relatif à la taxe sur les vergers"),
+    ],
+)
+def test_a_name_is_only_the_cases(before, name):
+    assert [use.name for use in uses_in(f"{before}{name}, 2016 SCC 907.")] == [name]
+
+
+def test_a_comma_joins_parallels_whose_years_differ():
+    (use,) = uses_in(f"{RULE}: {BIRCH}, [2008] 2 S.C.R. 903, at para. 9.")
+    assert (use.cited, use.pinpoint, len(use.keys)) == ("2016 SCC 907", ("9",), 2)
+
+
+@pytest.mark.parametrize(
     ("written", "signal"),
     [
         ("", ""),
@@ -72,6 +94,11 @@ def test_a_list_shares_its_signal():
         ),
         (f"L’audience doit être « réelle et utile » : {BIRCH}; voir aussi {ELM}.", ["réelle et utile"], []),
         (f"{ELM} is old. This Court said in {BIRCH}:\n“{RULE}.”", [f"{RULE}."], []),
+        (f"“Notice comes first. It must be plain”: {BIRCH}; {ELM}.", ["Notice comes first. It must be plain"], []),
+        (f"It must be “a ‘real’ hearing” ({BIRCH}, quoting {ELM}).", ["a ‘real’ hearing"], ["real"]),
+        (f"The judge found “no notice” (para. 3), yet it must be “real” ({BIRCH}; {ELM}).", ["real"], []),
+        (f"This Court said in {BIRCH}:\nNotice is owed ({ELM}) to all.", ["Notice is owed … to all."], []),
+        (f"{ELM} is old. As explained in {BIRCH}, section 3 provided:\n“{RULE}.”", [], []),
     ],
 )
 def test_each_quotation_goes_to_its_source(text, birch, elm):
@@ -94,6 +121,24 @@ def test_each_quotation_goes_to_its_source(text, birch, elm):
             "This Court accepted that notice is always owed.",
         ),
         (f"As Oak J. said in {BIRCH}, notice is always owed.", "As Oak J. said, notice is always owed."),
+        (f"The test for notice is set out in {BIRCH}.", "The test for notice is set out in that case."),
+        (f"Notice is always owed to holders (p. 634; see also {BIRCH}).", "Notice is always owed to holders."),
+        (
+            f"Notice is always owed to holders: {BIRCH}, per Oak J. It must be in writing.",
+            "Notice is always owed to holders.",
+        ),
+        (
+            f"A period of notice of three weeks for the holder of a licence ({BIRCH}) is always long enough.",
+            "A period of notice of three weeks for the holder of a licence is always long enough.",
+        ),
+        (
+            f"The notice described in paragraph 3 of this judgment came too late ({BIRCH}).",
+            "The notice described in this judgment came too late.",
+        ),
+        (
+            f"Under {BIRCH}, a licence lapses when:\n(a) its holder dies; or\n(b) its term ends.",
+            "Under that case, a licence lapses when: (a) its holder dies; or (b) its term ends.",
+        ),
         (f"{BIRCH} requires notice before every hearing.", "That case requires notice before every hearing."),
         (f"Notice is owed “before every hearing” (emphasis added): {BIRCH}.", "Notice is owed “before every hearing”."),
         (
