@@ -94,7 +94,7 @@ class DraftText:
 
     def _lines(self) -> list[Block]:
         published = with_endnotes_at_calls(self.published) if self.is_typed else self.published
-        text, described = published._lines()
+        text, described = published.lines()
         lines, offset = [], 0
         for line in text.splitlines():
             lines.append((described.get(offset) or Block(line))._replace(text=as_a_sentence(line)))
