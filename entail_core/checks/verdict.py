@@ -81,7 +81,9 @@ def judge(examined: Examination, scored: Scored, standard: Standard) -> Verdict:
     if standard.is_calibrated and examined.named and not is_found and Finding.WRONG_PINPOINT not in verdict.findings:
         evidence += outscored(scored, examined.named, examined.borrowed, examined.is_loose)
     evidence += _quotes_a_dissent(examined)
-    if standard.entailment and AGAINST_THE_PINPOINT.isdisjoint(found.finding for found in evidence):
+    # A paragraph that may not be the one meant can say anything.
+    is_meant = is_found or (examined.named and AGAINST_THE_PINPOINT.isdisjoint(found.finding for found in evidence))
+    if standard.entailment and is_meant:
         evidence += contradicted(scored, standard.entailment)
     verdict = replace(verdict, evidence=evidence)
     if not is_found or examined.has_untraced_quotation or _is_objected_to(verdict, standard):
