@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from entail_core.evaluation.metrics import measure as measure
     from entail_core.formats.decisions.inspection import inspect as inspect
     from entail_core.formats.inputs import read_cases as read_cases
+    from entail_core.llm.settings import Llm as Llm
+    from entail_core.methods.llm_stage import fit_llm as fit_llm
+    from entail_core.methods.llm_stage import llm_usage as llm_usage
+    from entail_core.methods.llm_stage import with_llm as with_llm
     from entail_core.methods.model import Model as Model
     from entail_core.methods.ready import load_model as load_model
     from entail_core.methods.training import train as train
@@ -25,6 +29,10 @@ _MODULE_OF = {
     "measure": "evaluation.metrics",
     "inspect": "formats.decisions.inspection",
     "read_cases": "formats.inputs",
+    "Llm": "llm.settings",
+    "with_llm": "methods.llm_stage",
+    "fit_llm": "methods.llm_stage",
+    "llm_usage": "methods.llm_stage",
     "load_model": "methods.ready",
     "Model": "methods.model",
     "train": "methods.training",

@@ -2,7 +2,8 @@
 
 import click
 
-_COMMAND_LINE_ONLY = ("cases", "out", "campaign", "overwrite")
+_COMMAND_LINE_ONLY = ("cases", "out", "campaign", "overwrite", "llm", "dry_run")
+"""`llm` is among them so that a file from someone else cannot send texts anywhere."""
 
 
 def load_campaign(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from entail_core.cli import options, training_options
+from entail_core.cli import llm_options, options, training_options
 from entail_core.cli.campaign_file import load_campaign
 from entail_core.cli.figures import show_figures
 from entail_core.cli.terminal import progress_bar, report_run_rejected, say
@@ -15,6 +15,7 @@ from entail_core.text.plural import counted
 if TYPE_CHECKING:
     from entail_core.cases import Case
     from entail_core.evaluation.folds import Fold
+    from entail_core.llm.settings import Llm
 
 _DEFAULT_FOLDS = 10
 
@@ -56,6 +57,8 @@ _DEFAULT_FOLDS = 10
     "--test-from", type=int, metavar="YEAR", help="In place of folds: train on earlier years, test on the rest."
 )
 @click.option("--splits", type=options.PATH, metavar="FILE", help="In place of folds: a table of case_id and fold.")
+@llm_options.llm
+@llm_options.cache
 @options.labels
 @training_options.tuning
 @options.overwrite
@@ -68,6 +71,7 @@ def crossval(
     folds: int | None,
     test_from: int | None,
     splits: str | None,
+    llm: "Llm | None",
     labels: str | None,
     workers: int,
     overwrite: bool,
@@ -76,12 +80,13 @@ def crossval(
     """Cross-validate and compare methods, with folds in parallel.
 
     CASES are labelled cases, in any form that `score` reads. Every method runs with every encoder and seed, on the
-    same folds. Run the same command again to go on after an interruption.
+    same folds. Run the same command again to go on after an interruption. With --llm, each method is scored both
+    with and without the LLM.
     """
     if sum(choice is not None for choice in (folds, test_from, splits)) > 1:
         raise click.UsageError("give only one of --folds, --test-from and --splits")
     training_options.require_encoder_is_used(methods, bool(encoders))
-    with progress_bar() as progress:
+    with progress_bar() as progress, llm_options.out_folder(out, llm) as (folder, llm):
         from entail_core.encoder.spec import Tuning
         from entail_core.formats.inputs import open_source
         from entail_core.methods.registry import make_campaign
@@ -93,14 +98,21 @@ def crossval(
         split = _splitter(folds, test_from, splits)
         tunings = [Tuning(seed=seed, **options.given(tuning)) for seed in seeds]
         campaign = make_campaign(methods, encoders, tunings)
-        run = crossval_job(source, out, campaign, split, workers=workers, overwrite=overwrite, progress=progress)
+        run = crossval_job(
+            source, folder, campaign, split, llm=llm, workers=workers, overwrite=overwrite, progress=progress
+        )
+    if llm and llm.dry_run:
+        llm_options.show_estimate(run.record["llm"], "case")
+        return
     counts = run.record["counts"]
     say(f"Cross-validated {counted(counts['cases'], 'case')} in {counted(counts['folds'], 'fold')}.")
     if leaks := max(fold["left_out_as_leaks"] for fold in run.record["folds"]):
         say(f"Up to {counted(leaks, 'case')} a fold did not train, for sharing a citing decision or fragment.")
+    llm_options.show_usage(run.record.get("llm"), "case")
     show_figures(run.read_json(METRICS), run.read_json(COMPARISONS))
     say(f"Result: {run.location}")
     report_run_rejected(run)
+    llm_options.exit_if_unanswered(run.record.get("llm"))
 
 
 def _splitter(count: int | None, year: int | None, file: str | None) -> "Callable[[Sequence[Case]], list[Fold]]":

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -38,6 +39,9 @@ _CHECK = WhichParagraph("Reasons may be brief.", (Paragraph("Reasons need not be
 
 
 class Asks(Protocol):
+    def usage(self) -> Usage:
+        """What has been asked so far."""
+
     def ask_all(self, questions: Sequence[Question[AnswerT]]) -> list[AnswerT | None]:
         """The answers in order, with None where there was no usable reply."""
 
@@ -47,7 +51,7 @@ class Asker:
 
     def __init__(self, llm: Llm, key: str | None, usage: Usage | None = None) -> None:
         self.llm = llm
-        self.usage = usage or Usage()
+        self._usage = usage or Usage()
         self._key = key
         self._cache = ReplyCache(Location.of(llm.cache)) if llm.cache else None
         self._lock = threading.Lock()
@@ -61,7 +65,7 @@ class Asker:
 
     def check(self) -> None:
         """Fail at once on a wrong URL, key or model. It takes one small request, which the cache remembers."""
-        if self.llm.dry_run or self.llm.max_requests == 0:
+        if self.llm.dry_run:
             return
         key = digest("check", self.llm.url, self.llm.model)
         if self._cache and self._cache.get(key):
@@ -71,6 +75,10 @@ class Asker:
             self._require_named_model(self._send(_CHECK, is_check=True))
             if self._cache:
                 self._cache.put(key, CachedReply("", []))
+
+    def usage(self) -> Usage:
+        with self._lock:
+            return deepcopy(self._usage)
 
     def ask_all(self, questions: Sequence[Question[AnswerT]]) -> list[AnswerT | None]:
         threads = ThreadPoolExecutor(self.llm.concurrency)
@@ -89,7 +97,7 @@ class Asker:
                 return self._answer(question, key)
         except UnusableReply as problem:
             with self._lock:
-                self.usage.problems[str(problem)] = self.usage.problems.get(str(problem), 0) + 1
+                self._usage.problems[str(problem)] = self._usage.problems.get(str(problem), 0) + 1
             return None
 
     @cached_property
@@ -103,7 +111,7 @@ class Asker:
             with suppress(UnusableReply):
                 answer = question.read(cached.text)
                 with self._lock:
-                    self.usage.cached_replies += 1
+                    self._usage.cached_replies += 1
                 return answer
         if self.llm.dry_run:
             self._count_instead(question, key)
@@ -150,19 +158,19 @@ class Asker:
             raise
         with self._lock:
             self._failures_in_a_row = 0
-            self.usage.prompt_tokens += completion.prompt_tokens
-            self.usage.completion_tokens += completion.completion_tokens
+            self._usage.prompt_tokens += completion.prompt_tokens
+            self._usage.completion_tokens += completion.completion_tokens
         return completion
 
     def _take_a_request(self) -> None:
         with self._lock:
             if self._fatal:
                 raise self._fatal
-            if self.llm.max_requests is not None and self.usage.requests >= self.llm.max_requests:
+            if self.llm.max_requests is not None and self._usage.requests >= self.llm.max_requests:
                 raise UnusableReply("the limit on requests was reached")
             if time.monotonic() < self._paused_until:
                 raise UnusableReply("the server had stopped answering")
-            self.usage.requests += 1
+            self._usage.requests += 1
 
     def _note_failure(self) -> None:
         with self._lock:
@@ -175,8 +183,8 @@ class Asker:
         with self._lock:
             if key not in self._counted:
                 self._counted.add(key)
-                self.usage.requests += 1
-                self.usage.prompt_tokens += round(characters / _CHARACTERS_PER_TOKEN)
+                self._usage.requests += 1
+                self._usage.prompt_tokens += round(characters / _CHARACTERS_PER_TOKEN)
 
     def _require_named_model(self, completion: "Completion") -> None:
         """llama.cpp answers to any name. Its replies would be cached, and recorded, under a name that is not theirs."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from entail_core.errors import SettingError
-from entail_core.storage.location import PathLike
+from entail_core.storage.location import Location, PathLike
 
 KEY_VARIABLE = "ENTAIL_LLM_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
@@ -18,7 +18,7 @@ class Llm:
     url: str
     """The server's base URL, such as http://localhost:8000/v1."""
     model: str
-    cache: PathLike | None = None
+    cache: PathLike | Location | None = None
     """The folder that keeps the replies."""
     concurrency: int = 8
     max_requests: int | None = None

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 
+ANSWERED = "answered"
+UNANSWERED = "unanswered"
+"""What became of a case or a link that the LLM was asked about."""
+
 
 @dataclass
 class Usage:

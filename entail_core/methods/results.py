@@ -9,6 +9,7 @@ import pyarrow as pa
 from entail_core.cases import Case
 from entail_core.methods.selection import Mask
 from entail_core.signals.base import Columns
+from entail_core.signals.llm_choice import reply_state
 from entail_core.text.terms import Floats, Ints
 
 _TEXTS_KEPT = 5
@@ -24,6 +25,7 @@ CASES_SCHEMA = pa.schema(
         "cited": pa.string(),
         "year": pa.int32(),
         "paragraphs": pa.list_(pa.struct({"id": pa.string(), "text": pa.string()})),
+        "llm": pa.string(),
     }
 )
 
@@ -78,6 +80,7 @@ def _case_row(scored: Scored) -> dict[str, object]:
         "cited": case.cited,
         "year": case.year,
         "paragraphs": [(case.paragraph_ids[index], case.paragraphs[index]) for index in np.flatnonzero(is_kept)],
+        "llm": reply_state(scored.signals),
     }
 
 

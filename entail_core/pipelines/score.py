@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,26 +12,32 @@ import numpy as np
 from entail_core.cases import Rejected, format_rejected
 from entail_core.evaluation.metrics import Counts
 from entail_core.formats.shards import Shard, Source, require_cases
+from entail_core.llm.settings import Llm
+from entail_core.llm.usage import UNANSWERED
+from entail_core.methods.llm_stage import with_llm_stage
 from entail_core.methods.model import Model
 from entail_core.methods.results import Scored, cases_table, pairs_table
 from entail_core.pipelines.engine.cluster import require_workers
 from entail_core.pipelines.engine.executor import ShardExecutor
 from entail_core.pipelines.engine.job import Batch, Job, Progress
+from entail_core.pipelines.engine.llm_session import LlmSession, asking_through
 from entail_core.pipelines.engine.resources import Pool
 from entail_core.pipelines.engine.session import ray_session
 from entail_core.runs.run_folder import RunFolder
 from entail_core.signals.base import CaseFeatures, Step
+from entail_core.signals.llm_choice import count_replies
 from entail_core.storage.crash_guard import CrashGuard
-from entail_core.storage.location import PathLike
+from entail_core.storage.location import Location, PathLike
 from entail_core.storage.output_names import LOG, METRICS, REJECTED, TABLES
 from entail_core.storage.serialization import to_json, write_parquet
 
 
 def score(
     source: Source,
-    out: PathLike,
+    out: PathLike | Location,
     model: Model,
     *,
+    llm: Llm | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     progress: Progress = lambda *_: None,
@@ -39,21 +45,27 @@ def score(
     """Score on Ray. A finished run is not repeated, and an interrupted one goes on from its finished shards."""
     started = time.perf_counter()
     run = RunFolder(out)
+    if llm:
+        model = with_llm_stage(model)
+    settings = {"method": model.method, "rule": model.rule.model_dump()}
     identity = {
         "job": "score",
-        "settings": {"method": model.method, "rule": model.rule.model_dump()},
+        "settings": {**settings, "llm": llm.model} if llm else settings,
         "model_fingerprint": model.fingerprint,
         "input_fingerprint": source.fingerprint,
     }
     with run.claim(identity, overwrite) as work:
         if work is None:
             return run
+        session = LlmSession(llm, run.location, work) if llm else None
         progress("Starting Ray", 0, None)
-        with ray_session(run.location / LOG, workers):
+        with ray_session(run.location / LOG, workers), asking_through(session) as with_asker:
             require_workers(run.location, [*source.read_by_workers, *model.encoder_folders], model.uses_encoder)
             progress("Sharding", 0, None)
             shards = ((f"part-{number:05}.parquet", shard) for number, shard in enumerate(source.shards))
-            executor = ShardExecutor(_Scoring(work, model), shards, partial(Pool.plan, workers=workers))
+            job = _Scoring(work, with_asker(model))
+            job.reopen_unanswered_shards()
+            executor = ShardExecutor(job, shards, partial(Pool.plan, workers=workers))
             shard_summaries: dict[str, ShardSummary] = {}
             for name, shard_summary in executor:
                 shard_summaries[name] = shard_summary
@@ -64,6 +76,8 @@ def score(
             "pool": asdict(executor.pool) if executor.pool else None,
             **executor.timings.summary(started),
         }
+        if session:
+            summary["llm"] = session.record(shard.replies for shard in shard_summaries.values())
         _publish(run, dict(sorted(shard_summaries.items())), summary)
     return run
 
@@ -76,6 +90,8 @@ class ShardSummary:
     outcome: Counts
     """The answers of the labelled cases, counted against their labels."""
     rejected: list[Rejected]
+    replies: dict[str, int] = field(default_factory=dict)
+    """How many cases the LLM answered, and how many it left unanswered."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +104,15 @@ class _Scoring(Job[Shard, dict[str, str], ShardSummary]):
     @property
     def steps(self) -> Sequence[Step]:
         return self.model.steps
+
+    def reopen_unanswered_shards(self) -> None:
+        """After an interruption, a finished shard is run again if the LLM left one of its cases unanswered."""
+        if not self.asks_llm:
+            return
+        for name in self.finished_shards():
+            summary, _ = self.read_receipt(name)
+            if UNANSWERED in summary.replies:
+                self.discard_receipt(name)
 
     def read(self, shard: Shard, guard: CrashGuard) -> Batch[dict[str, str]]:
         cases, rejected = shard.read(guard)
@@ -107,7 +132,9 @@ class _Scoring(Job[Shard, dict[str, str], ShardSummary]):
             Counts.of(result.answers, result.case.entailing) for result in scored if result.case.entailing is not None
         ]
         counts = {**_count(scored), "labelled_cases": len(labelled), "rejected": len(rejected)}
-        return ShardSummary(counts, sum(labelled, Counts()), rejected)
+        return ShardSummary(
+            counts, sum(labelled, Counts()), rejected, count_replies(result.signals for result in scored)
+        )
 
 
 def _count(scored: Sequence[Scored]) -> dict[str, int]:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from entail_core import __version__
+from entail_core.llm.usage import UNANSWERED
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.digest import digest
 from entail_core.storage.location import OBJECT_STORE_THREADS, Location
@@ -30,11 +31,11 @@ class RunFolder(OutputFolder):
         """Hold the folder for the run that `identity` describes.
 
         Yields the work folder, with whatever an interrupted run of the same identity left there,
-        or None where that run is already finished.
+        or None where that run is already finished. A run in which an LLM left cases unanswered is done again.
         """
         key = digest(__version__, json.dumps(identity, sort_keys=True))
         with self.hold(key, identity, overwrite):
-            if self.record.get("key") == key and not overwrite and self._is_intact():
+            if self.record.get("key") == key and not overwrite and self._is_intact() and not self._lacks_replies():
                 yield None
                 return
             # A finished result stands until its successor is ready.
@@ -88,6 +89,9 @@ class RunFolder(OutputFolder):
 
     def _is_intact(self) -> bool:
         return self.is_complete and all((self.location / name).exists() for name in self.record["files"])
+
+    def _lacks_replies(self) -> bool:
+        return bool(self.record.get("llm", {}).get(UNANSWERED))
 
     def _files_in_the_way(self) -> list[str]:
         return [name for name in self._files_in(*TABLES, MINED) if name.endswith(".parquet")]

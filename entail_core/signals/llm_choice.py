@@ -1,6 +1,7 @@
 """A large language model chooses among the best candidates of each case that is still in doubt."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Literal
 
@@ -11,12 +12,13 @@ from entail_core.cases import Case
 from entail_core.llm.asker import Asks
 from entail_core.llm.choice import Choice, WhichParagraph
 from entail_core.llm.question import MOST_PARAGRAPHS, Paragraph
+from entail_core.llm.usage import ANSWERED, UNANSWERED
 from entail_core.signals.base import CaseColumns, Columns, Signal
 from entail_core.signals.shortlist import passage
 from entail_core.text.terms import Floats
 
 GRADE = "llm_choice"
-UNANSWERED = "llm_unanswered"
+_NO_REPLY = "llm_unanswered"
 
 _FEWEST_CANDIDATES = 3
 _LEAST_SHARE = 0.005
@@ -31,6 +33,8 @@ class Grade(IntEnum):
     POSSIBLE = 1
     ALSO_CITED = 2
     FIRST = 3
+    SURE = 4
+    """Its first choice, where it named no other as possible."""
 
 
 class LlmChoice(Signal):
@@ -52,14 +56,14 @@ class LlmChoice(Signal):
 
     _asker: Asks | None = PrivateAttr(None)
 
-    def asking(self, llm: str, asker: Asks | None) -> "LlmChoice":
+    def asking(self, llm: str, asker: Asks) -> "LlmChoice":
         signal = self.model_copy(update={"llm": llm})
         signal._asker = asker
         return signal
 
     @property
-    def is_asking(self) -> bool:
-        return self._asker is not None
+    def asker(self) -> Asks | None:
+        return self._asker
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -67,7 +71,7 @@ class LlmChoice(Signal):
 
     @property
     def gives(self) -> tuple[str, ...]:
-        return (GRADE, UNANSWERED)
+        return (GRADE, _NO_REPLY)
 
     def compute(self, batch: Sequence[CaseColumns]) -> list[Columns]:
         results = [{name: np.full(len(case.paragraphs), np.nan) for name in self.gives} for case, _ in batch]
@@ -79,7 +83,7 @@ class LlmChoice(Signal):
         for (question, result), choice in zip(asked, choices, strict=True):
             shown = [paragraph.position for paragraph in question.paragraphs]
             if choice is None:
-                result[UNANSWERED][shown] = 1
+                result[_NO_REPLY][shown] = 1
             else:
                 result[GRADE][shown] = _grades(choice, len(shown))
         return results
@@ -104,18 +108,23 @@ def shown_paragraphs(case: Case, indices: Sequence[int]) -> tuple[Paragraph, ...
     return tuple(paragraphs)
 
 
-def reply_state(columns: Columns) -> Literal["answered", "unanswered"] | None:
+def reply_state(columns: Columns) -> str | None:
     """None for a case that no LLM was asked about."""
-    if np.isfinite(columns.get(UNANSWERED, [])).any():
-        return "unanswered"
+    if np.isfinite(columns.get(_NO_REPLY, [])).any():
+        return UNANSWERED
     if np.isfinite(columns.get(GRADE, [])).any():
-        return "answered"
+        return ANSWERED
     return None
+
+
+def count_replies(cases: Iterable[Columns]) -> dict[str, int]:
+    """How many of the cases are in each `reply_state`."""
+    return dict(Counter(filter(None, map(reply_state, cases))))
 
 
 def _grades(choice: Choice, count: int) -> Floats:
     grades = np.full(count, float(Grade.PASSED_OVER))
     grades[choice.possible] = Grade.POSSIBLE
     grades[choice.cited] = Grade.ALSO_CITED
-    grades[choice.cited[:1]] = Grade.FIRST
+    grades[choice.cited[:1]] = Grade.FIRST if choice.possible else Grade.SURE
     return grades

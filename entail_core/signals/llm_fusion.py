@@ -1,15 +1,15 @@
 """Combine a local model's probabilities with an LLM's choice, so that the result is a probability too."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import PositiveFloat
 
 from entail_core.cases import Case
-from entail_core.signals.base import CaseColumns, CaseSignal, Columns
+from entail_core.signals.base import CaseSignal, Columns
 from entail_core.signals.listwise import log_softmax, sigmoid
-from entail_core.signals.llm_choice import GRADE, Grade, reply_state
+from entail_core.signals.llm_choice import GRADE, Grade
 from entail_core.text.terms import Floats
 
 FUSED = "llm_probability"
@@ -20,9 +20,17 @@ _PENALTY = 0.1
 _MIN_SLOPE = 0.01
 _DECIMALS = 3
 
-_SHARPNESS = 10
+_SHARPNESS = 8
 """Fitted to BM25's scores on the benchmark's training cases."""
 _CHANCE_OF_AN_ANSWER = 0.95
+
+
+class GradedParagraph(NamedTuple):
+    """A paragraph of a labelled case that the LLM was shown."""
+
+    probability: float
+    grade: int
+    is_answer: bool
 
 
 class LlmFusion(CaseSignal):
@@ -35,23 +43,20 @@ class LlmFusion(CaseSignal):
     is_calibrated: ClassVar[bool] = True
     column: str
     """The local probability."""
-    slope: PositiveFloat = 0.5
+    slope: PositiveFloat = 0.15
     """The weight of the local log-odds of a paragraph that the LLM was shown."""
-    shifts: tuple[float, float, float, float] = (-3.0, -1.0, 0.5, 2.0)
+    shifts: tuple[float, float, float, float, float] = (-4.5, -1.2, 0.7, 0.9, 2.5)
     """What each `Grade` adds to the log-odds."""
     fitted_to: str | None = None
     """The name of the user's LLM, if the weights are for that one."""
 
     @classmethod
-    def fit(cls, column: str, cases: Sequence[CaseColumns], fitted_to: str | None = None) -> "LlmFusion":
+    def fit(cls, column: str, graded: Sequence[GradedParagraph], fitted_to: str | None = None) -> "LlmFusion":
         """The weights that make the labels of the shown paragraphs likeliest."""
         from scipy.optimize import minimize
 
-        grades = np.concatenate([columns[GRADE] for _, columns in cases])
-        is_shown = ~np.isnan(grades)
-        log_odds = _log_odds(np.concatenate([columns[column] for _, columns in cases]))
-        features = np.column_stack([log_odds, *(grades == grade for grade in Grade)])[is_shown]
-        labels = np.concatenate([case.labels for case, _ in cases])[is_shown]
+        probabilities, grades, labels = map(np.array, zip(*graded, strict=True))
+        features = np.column_stack([_log_odds(probabilities), *(grades == grade for grade in Grade)])
         ignoring = np.array([1.0] + [0.0] * len(Grade))
 
         def loss(weights: Floats) -> float:
@@ -71,12 +76,19 @@ class LlmFusion(CaseSignal):
     def gives(self) -> tuple[str, ...]:
         return (FUSED,)
 
+    def graded(self, case: Case, columns: Columns) -> list[GradedParagraph]:
+        """What `fit` learns from one case."""
+        labels = case.labels
+        return [
+            GradedParagraph(float(columns[self.column][index]), int(columns[GRADE][index]), labels[index])
+            for index in np.flatnonzero(~np.isnan(columns[GRADE]))
+        ]
+
     def compute_case(self, case: Case, columns: Columns) -> Columns:
         fused = columns[self.column].astype(float)
-        if reply_state(columns) == "answered":
-            is_shown = ~np.isnan(columns[GRADE])
-            shifts = np.array(self.shifts)[columns[GRADE][is_shown].astype(int)]
-            fused[is_shown] = sigmoid(self.slope * _log_odds(fused[is_shown]) + shifts)
+        is_shown = ~np.isnan(columns[GRADE])
+        shifts = np.array(self.shifts)[columns[GRADE][is_shown].astype(int)]
+        fused[is_shown] = sigmoid(self.slope * _log_odds(fused[is_shown]) + shifts)
         return {FUSED: fused}
 
 

@@ -14,6 +14,8 @@ from entail_core.signals.cross_encoder import CrossEncoder, EncoderProbability
 from entail_core.signals.fusion import EncoderVerdict, Fusion
 from entail_core.signals.history import History
 from entail_core.signals.lexicon import Lexicon
+from entail_core.signals.llm_choice import LlmChoice
+from entail_core.signals.llm_fusion import LlmFusion, RelativeScore
 from entail_core.signals.overlap import Overlap
 from entail_core.signals.phrases import MultiWordTokens, NounPhrases, Similarity
 from entail_core.signals.profile import Profile
@@ -36,11 +38,14 @@ _BUILT_IN: tuple[type[Signal], ...] = (
     Fusion,
     History,
     Lexicon,
+    LlmChoice,
+    LlmFusion,
     MultiWordTokens,
     NounPhrases,
     Overlap,
     Profile,
     Ranker,
+    RelativeScore,
     SentencePairCounts,
     SentencePairs,
     SentenceVectors,

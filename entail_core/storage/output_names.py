@@ -12,6 +12,7 @@ COMPARISONS = "comparisons.json"
 REJECTED = "rejected.jsonl"
 REPORT = "report.html"
 WORK = ".entail-work"
+LLM_CACHE = "llm-cache"
 
 TABLES = ("pairs", "cases")
 MINED = "mined"
@@ -27,7 +28,7 @@ def written_names(record: Mapping[str, Any]) -> set[str]:
     """The top-level names that a run wrote, given its run.json. Mined cases are left out, because they are input."""
     if record.get("product") != PRODUCT:
         return set()
-    names = {RECORD, *(name.partition("/")[0] for name in record["files"])}
+    names = {RECORD, LLM_CACHE, *(name.partition("/")[0] for name in record["files"])}
     if record["job"] == LINK:
         names |= {LINKS, INDEX, LEDGER, REJECTED}
     return names - {MINED}

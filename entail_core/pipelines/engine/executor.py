@@ -1,8 +1,9 @@
 """The Ray Data pipeline that every job runs its shards through:
 
-    read and cheap signals (CPU tasks) -> encoder (GPU actors) -> per-case reduce and write (CPU tasks)
+    read and cheap signals (CPU tasks) -> encoder (GPU actors) -> LLM, per-case reduce and write (CPU tasks)
 
-Without GPUs the stages run in one worker, because separate stages would compete for the same cores.
+Without GPUs the stages run in one worker, because separate stages would compete for the same cores. But an
+encoder's actor never waits for an LLM's server.
 """
 
 import pickle
@@ -57,7 +58,7 @@ class ShardExecutor(Generic[ShardT, ResultT]):
             else:
                 self._pending[name] = ray.put(pickle.dumps(shard))
         self.size = len(self._finished_earlier) + len(self._pending)
-        uses_encoder = any(step.signal.uses_encoder for step in job.steps)
+        uses_encoder = any(step.signal.uses_encoder for step in job.steps_before_llm)
         self.pool = plan(len(self._pending)) if uses_encoder and self._pending else None
 
     def __iter__(self) -> Iterator[tuple[str, ResultT]]:
@@ -133,11 +134,14 @@ class ShardExecutor(Generic[ShardT, ResultT]):
 
         if self.pool is None:
             return in_tasks(dataset, stages.ALL)
-        if isolate_cases or not self.pool.gpus_each:
+        if self.pool.gpus_each and not isolate_cases:
+            dataset = in_tasks(dataset, (stages.read,))
+            dataset = in_actors(dataset, (stages.encode,), self.pool, _gpu_batch_size(len(self._pending), self.pool))
+        elif self.job.asks_llm:
+            dataset = in_actors(dataset, (stages.read, stages.encode), self.pool, batch_size=1)
+        else:
             return in_actors(dataset, stages.ALL, self.pool, batch_size=1)
-        dataset = in_tasks(dataset, (stages.read,))
-        dataset = in_actors(dataset, (stages.encode,), self.pool, _gpu_batch_size(len(self._pending), self.pool))
-        return in_tasks(dataset, (stages.reduce,))
+        return in_tasks(dataset, (stages.ask_llm, stages.reduce))
 
     def _stored_result(self, name: str) -> ResultT:
         """Read a finished shard's result from its receipt, and add its timings to the total."""

@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import TypeAdapter
 
 from entail_core.cases import Case, Rejected
-from entail_core.signals.base import CaseFeatures, Step
+from entail_core.signals.base import CaseFeatures, Signal, Step
+from entail_core.signals.llm_choice import LlmChoice
 from entail_core.storage.crash_guard import CrashGuard
 from entail_core.storage.location import Location
 
@@ -79,6 +80,15 @@ class Job(ABC, Generic[ShardT, CarriedT, ResultT]):
         """The signals to compute for each case, between `read` and `reduce`."""
         return ()
 
+    @property
+    def steps_before_llm(self) -> list[Step]:
+        """The steps that neither ask an LLM nor wait for one."""
+        return steps_before(self.steps, lambda signal: isinstance(signal, LlmChoice) and signal.asker is not None)
+
+    @property
+    def asks_llm(self) -> bool:
+        return len(self.steps_before_llm) < len(self.steps)
+
     @abstractmethod
     def read(self, shard: ShardT, guard: CrashGuard) -> Batch[CarriedT]:
         """Runs on a worker. Loop over the inputs with `guard.watch`, so that one that crashes can be set aside."""
@@ -99,12 +109,25 @@ class Job(ABC, Generic[ShardT, CarriedT, ResultT]):
         receipt = json.loads((self.folder / "receipts" / name).read())
         return _receipt_adapter(self.result_type).validate_python(receipt)
 
+    def discard_receipt(self, name: str) -> None:
+        """The shard is then run again."""
+        (self.folder / "receipts" / name).delete_file()
+
     def crash_notes_folder(self, name: str) -> Location:
         """Where the `CrashGuard` of this shard keeps its notes."""
         return self.folder / "suspects" / name
 
     def discard_crash_notes(self) -> None:
         (self.folder / "suspects").delete_folder()
+
+
+def steps_before(steps: Sequence[Step], is_later: Callable[[Signal], bool]) -> list[Step]:
+    """The steps that are left without those that `is_later` picks, and without all that depend on them."""
+    ready: dict[str, Step] = {}
+    for step in steps:
+        if not is_later(step.signal) and all(key in ready for key in step.sources.values()):
+            ready[step.key] = step
+    return list(ready.values())
 
 
 @cache

@@ -14,8 +14,8 @@ import ray
 
 from entail_core.errors import EntailError, OutputError, first_line
 from entail_core.pipelines.engine.cluster import this_worker
-from entail_core.pipelines.engine.job import Batch, Job, StageTimings
-from entail_core.signals.base import CaseFeatures, Step, compute, in_batches
+from entail_core.pipelines.engine.job import Batch, Job, StageTimings, steps_before
+from entail_core.signals.base import CaseFeatures, compute, in_batches
 from entail_core.storage.crash_guard import CrashGuard
 
 
@@ -31,7 +31,8 @@ Stage = Callable[[Job[Any, Any, Any], list[ShardInFlight], CrashGuard], None]
 
 
 def read(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
-    """Read each shard's cases, and compute the signals that need no encoder."""
+    """Read each shard's cases, and compute the signals that need no encoder and no LLM."""
+    cheap_steps = steps_before(job.steps_before_llm, lambda signal: signal.uses_encoder)
     for shard in shards:
         with shard.timings.timing("read"):
             batch: Batch[Any] = job.read(pickle.loads(ray.get(shard.content)), guard)
@@ -40,14 +41,24 @@ def read(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard
             _compute_case_by_case(job, batch, guard)
         with shard.timings.timing("signals"):
             for features in in_batches(batch.features):
-                compute(_steps_before_encoders(job.steps), features)
+                compute(cheap_steps, features)
 
 
 def encode(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
     """Compute the steps up to the last that uses an encoder. The shards go together, to fill the encoder's batches."""
-    end = max((number for number, step in enumerate(job.steps, 1) if step.signal.uses_encoder), default=0)
+    steps = job.steps_before_llm
+    end = max((number for number, step in enumerate(steps, 1) if step.signal.uses_encoder), default=0)
     with shards[0].timings.timing("encoder"):
-        compute(job.steps[:end], [features for shard in shards for features in shard.content.features])
+        compute(steps[:end], [features for shard in shards for features in shard.content.features])
+
+
+def ask_llm(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
+    """Compute the rest of the steps, if one of them asks an LLM."""
+    if not job.asks_llm:
+        return
+    for shard in shards:
+        with shard.timings.timing("llm"):
+            compute(job.steps, shard.content.features)
 
 
 def reduce(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGuard) -> None:
@@ -58,7 +69,7 @@ def reduce(job: Job[Any, Any, Any], shards: list[ShardInFlight], guard: CrashGua
         job.write_receipt(shard.name, shard.content, shard.timings)
 
 
-ALL: tuple[Stage, ...] = (read, encode, reduce)
+ALL: tuple[Stage, ...] = (read, encode, ask_llm, reduce)
 
 
 def run_stages(rows: pa.Table, job: Job[Any, Any, Any], stages: Sequence[Stage], isolate_cases: bool) -> pa.Table:
@@ -113,22 +124,13 @@ def from_rows(rows: pa.Table) -> list[Any]:
 
 
 def _compute_case_by_case(job: Job[Any, Any, Any], batch: Batch[Any], guard: CrashGuard) -> None:
-    """Compute every signal for one case at a time, so that a crash can be traced to its case."""
+    """Compute every local signal for one case at a time, so that a crash can be traced to its case."""
 
     def set_aside(features: CaseFeatures, reason: str) -> None:
         batch.crashed.append((features.case, reason))
 
     survivors = []
     for features in guard.watch(batch.features, lambda features: ("score", features.case.case_id), set_aside):
-        compute(job.steps, [features])
+        compute(job.steps_before_llm, [features])
         survivors.append(features)
     batch.features = survivors
-
-
-def _steps_before_encoders(steps: Sequence[Step]) -> list[Step]:
-    """The steps that neither use an encoder nor wait for one."""
-    ready: dict[str, Step] = {}
-    for step in steps:
-        if not step.signal.uses_encoder and all(key in ready for key in step.sources.values()):
-            ready[step.key] = step
-    return list(ready.values())
