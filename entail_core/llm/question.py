@@ -12,7 +12,8 @@ from entail_core.storage.digest import digest
 AnswerT = TypeVar("AnswerT")
 
 MOST_PARAGRAPHS = len(ascii_uppercase)
-_THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
+_THOUGHTS = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
+"""Finished or not. An answer that the model only considered is none."""
 _MOST_REPLY_CHARACTERS = 20_000
 """Only the end of a longer reply is searched for its answer."""
 

@@ -43,20 +43,20 @@ class LlmFusion(CaseSignal):
     is_calibrated: ClassVar[bool] = True
     column: str
     """The local probability."""
-    slope: PositiveFloat = 0.15
+    slope: PositiveFloat = 0.122
     """The weight of the local log-odds of a paragraph that the LLM was shown."""
-    shifts: tuple[float, float, float, float, float] = (-4.5, -1.2, 0.7, 0.9, 2.5)
+    shifts: tuple[float, float, float, float, float] = (-4.368, -1.465, 1.042, 1.042, 2.854)
     """What each `Grade` adds to the log-odds."""
     fitted_to: str | None = None
     """The name of the user's LLM, if the weights are for that one."""
 
     @classmethod
     def fit(cls, column: str, graded: Sequence[GradedParagraph], fitted_to: str | None = None) -> "LlmFusion":
-        """The weights that make the labels of the shown paragraphs likeliest."""
+        """The weights that make the labels of the shown paragraphs likeliest. A higher grade never counts for less."""
         from scipy.optimize import minimize
 
         probabilities, grades, labels = map(np.array, zip(*graded, strict=True))
-        features = np.column_stack([_log_odds(probabilities), *(grades == grade for grade in Grade)])
+        features = np.column_stack([_log_odds(probabilities), *(grades >= grade for grade in Grade)])
         ignoring = np.array([1.0] + [0.0] * len(Grade))
 
         def loss(weights: Floats) -> float:
@@ -64,8 +64,10 @@ class LlmFusion(CaseSignal):
             cross_entropy = np.logaddexp(0, np.where(labels, -logits, logits)).sum()
             return float(cross_entropy + _PENALTY * np.square(weights - ignoring).sum())
 
-        bounds = [(_MIN_SLOPE, None)] + [(None, None)] * len(Grade)
-        slope, *shifts = minimize(loss, ignoring, bounds=bounds).x.round(_DECIMALS).tolist()
+        # After the slope comes the lowest grade's shift, and then each step up to the next grade.
+        bounds = [(_MIN_SLOPE, None), (None, None)] + [(0, None)] * (len(Grade) - 1)
+        slope, *steps = minimize(loss, ignoring, bounds=bounds).x.round(_DECIMALS).tolist()
+        shifts = np.cumsum(steps).round(_DECIMALS).tolist()
         return cls(column=column, slope=slope, shifts=tuple(shifts), fitted_to=fitted_to)
 
     @property
