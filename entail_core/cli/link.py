@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from entail_core.cli import options
+from entail_core.cli import llm_options, options
 from entail_core.cli.terminal import EXIT_SET_ASIDE, describe, progress_bar, report_rejected, say
 from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
+    from entail_core.llm.settings import Llm
     from entail_core.runs.output_folder import OutputFolder
 
 _EVENTS_SHOWN = 20
@@ -39,8 +40,10 @@ _EVENTS_SHOWN = 20
 )
 @click.option("--night", metavar="NAME", help="Runs with one name are one night. Default: today's date in UTC.")
 @options.authorities
+@llm_options.llm
+@llm_options.read_all
 @options.workers
-@click.option("--exit-zero", is_flag=True, help="End with status 0, not 3, when inputs were set aside.")
+@click.option("--exit-zero", is_flag=True, help="End with status 0, not 3, for inputs set aside or missing replies.")
 @click.option("--overwrite", is_flag=True, help="Judge every link afresh, as a change of model needs.")
 def link(
     new: tuple[str, ...],
@@ -54,6 +57,8 @@ def link(
     prefer: tuple[str, ...],
     night: str | None,
     authorities: str | None,
+    llm: "Llm | None",
+    llm_all: bool,
     workers: int | None,
     exit_zero: bool,
     overwrite: bool,
@@ -63,26 +68,34 @@ def link(
     NEW and CORPUS are tables of decisions, or Word, PDF, HTML, Akoma Ntoso or text files, or folders or zips of them.
     Run it again with the same --out: it works only on what is new or changed.
     """
-    with progress_bar() as progress:
+    with progress_bar() as progress, llm_options.out_folder(out, llm) as (folder, llm):
         from entail_core.checks.findings import Finding
         from entail_core.checks.verdict import Status
         from entail_core.corpus.requests import Requests
         from entail_core.pipelines.link import link as job
+        from entail_core.runs.link_folder import LinkFolder
         from entail_core.storage.output_names import LINKS, REJECTED
 
+        if llm and llm.dry_run:
+            LinkFolder(out).copy_to(folder)
         run = job(
             new,
             corpus,
-            out,
+            folder,
             model,
             depth=depth,
             night=night,
             authorities_file=authorities,
             requests=Requests(withdraw, reinstate, undo, prefer),
+            llm=llm,
+            llm_reads_all=llm_all,
             overwrite=overwrite,
             workers=workers,
             progress=progress,
         )
+    if llm and llm.dry_run:
+        llm_options.show_estimate(run.record["llm"], "link")
+        return
     counts, statuses = run.record["counts"], run.record["statuses"]
     if counts["withdrawn"]:
         say(f"Withdrew {counted(counts['withdrawn'], 'decision')}.")
@@ -95,10 +108,13 @@ def link(
         say("Findings: " + ", ".join(f"{finding} {findings[finding]:,}" for finding in Finding if finding in findings))
     for note in run.record["notes"]:
         say(note)
+    llm_options.show_usage(run.record["llm"], "link")
     say(f"Result: {run.location / LINKS}")
     _show_ledger(run)
     reasons = [describe(**rejected) for rejected in run.record["rejected_tonight"]]
     report_rejected(reasons, run.location / REJECTED, status=0 if exit_zero else EXIT_SET_ASIDE)
+    if not exit_zero:
+        llm_options.exit_if_unanswered(run.record["llm"])
 
 
 def _show_ledger(run: "OutputFolder") -> None:

@@ -34,6 +34,7 @@ _SERVER = options.together(
 cache = click.option(
     "--llm-cache", type=options.PATH, metavar="DIR", help="Where replies are kept. Default: llm-cache in --out."
 )
+read_all = click.option("--llm-all", is_flag=True, help="Have the LLM read every citation, not only those in doubt.")
 
 
 def llm(command: _Command) -> _Command:
@@ -44,7 +45,7 @@ def llm(command: _Command) -> _Command:
         names = ("cache", "concurrency", "max_requests", "timeout")
         limits = options.given({name: arguments.pop(f"llm_{name}", None) for name in names})
         if llm is None:
-            if llm_model is not None or dry_run or limits:
+            if llm_model is not None or dry_run or limits or arguments.get("llm_all"):
                 raise click.UsageError("--dry-run and the --llm-* options need --llm URL")
             return command(llm=None, **arguments)
         if llm_model is None:

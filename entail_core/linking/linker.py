@@ -1,8 +1,7 @@
 """Look a citation up, check it, and fill in its row."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from entail_core.cases import Rejected
 from entail_core.checks.examination import Examination, examine
@@ -19,12 +18,11 @@ from entail_core.law.decision import Decision
 from entail_core.law.references import Reference, find_references
 from entail_core.law.uses import Use
 from entail_core.linking.models import LinkModels
-from entail_core.runs.links import relied_on
+from entail_core.linking.review import Review, decision_named
+from entail_core.linking.rows import LLM_COLUMNS, UNTRACED_QUOTATION, record_opinion, record_verdict
+from entail_core.linking.rows import Row as Row
 from entail_core.signals.base import CaseFeatures, in_batches
 from entail_core.storage.digest import digest
-
-Row = dict[str, Any]
-"""Of `links/`."""
 
 
 @dataclass
@@ -46,8 +44,8 @@ class Linker:
     authorities: Authorities
     models: LinkModels
 
-    def link(self, uses: Iterable[UseInContext]) -> list[Link]:
-        """All the steps, in this process."""
+    def link(self, uses: Iterable[UseInContext], review: Review | None = None) -> list[Link]:
+        """All the steps, in this process. With `review`, an LLM then reads what is in doubt."""
         links: list[Link] = []
         waiting: list[CaseFeatures] = []
         for found in uses:
@@ -56,6 +54,8 @@ class Linker:
                 links.append(link)
         for batch in in_batches(sorted(waiting, key=lambda features: features.case.cited or "")):
             self.judge(links, batch)
+        if review:
+            review.read([link.row for link in links], self.decision_named)
         return links
 
     def examine(self, found: UseInContext) -> Link | None:
@@ -98,21 +98,16 @@ class Linker:
         link.failure = Rejected(link.row["citing"], f"a citation of {link.row['cited']}: {reason}")
 
     def record(self, link: Link, verdict: Verdict) -> None:
-        link.row |= {
-            "status": verdict.status,
-            "findings": verdict.findings,
-            "evidence": [asdict(evidence) for evidence in verdict.evidence],
-            "supporting": list(verdict.supporting),
-            "confidence": verdict.confidence,
-            "contradiction": verdict.contradiction,
-        }
+        if link.examined.has_untraced_quotation:
+            verdict = replace(verdict, evidence=[*verdict.evidence, UNTRACED_QUOTATION])
+        record_verdict(link.row, verdict)
         self.record_opinion(link)
 
     def record_opinion(self, link: Link) -> None:
-        numbers = relied_on(link.row)
-        link.row["opinion"] = None
-        if link.cited and numbers:
-            link.row["opinion"] = self.decision_of(link.cited).opinion_of(numbers[0]).kind
+        record_opinion(link.row, self.decision_of(link.cited) if link.cited else None)
+
+    def decision_named(self, name: str) -> Decision | None:
+        return decision_named(self.catalog, self.texts, name)
 
     def decision_of(self, listing: Listing) -> Decision:
         return self.texts.read(listing.standing.digest)
@@ -149,6 +144,7 @@ def _unjudged_row(found: UseInContext, cited: Listing | None) -> Row:
         "sentence": use.sentence,
         "signal": use.signal or None,
         "name": use.name or None,
+        **dict.fromkeys(LLM_COLUMNS),
     }
     if cited:
         row["cited"] = cited.citation

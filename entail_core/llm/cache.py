@@ -1,7 +1,7 @@
 """The replies that have been paid for: one small file each, written as soon as it arrives."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from entail_core.storage.location import Location
@@ -26,15 +26,15 @@ class ReplyCache:
     def put(self, key: str, reply: CachedReply) -> None:
         self._file(key).write(to_json(asdict(reply)))
 
-    def forget(self, decisions: Collection[str]) -> None:
-        """Delete the replies that concern any of these decisions, and any file that is too damaged to tell."""
+    def forget(self, is_gone: Callable[[str], bool]) -> None:
+        """Delete the replies that concern a decision that is gone, and any file that is too damaged to tell."""
         for subfolder in self.folder.children():
             if not subfolder.is_folder:
                 continue
             for entry in (self.folder / subfolder.name).children():
                 file = self.folder / subfolder.name / entry.name
                 reply = _read(file)
-                if reply is None or any(decision in decisions for decision in reply.concerns):
+                if reply is None or any(map(is_gone, reply.concerns)):
                     file.delete_file()
 
     def _file(self, key: str) -> Location:

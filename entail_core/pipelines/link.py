@@ -15,12 +15,16 @@ from entail_core.errors import InputError, SettingError
 from entail_core.formats.decisions.authorities_file import read_authorities
 from entail_core.formats.decisions.files import list_files
 from entail_core.linking.models import LinkModels
+from entail_core.linking.review import Review
+from entail_core.llm.settings import Llm
 from entail_core.methods.ready import load_model, model_identity
 from entail_core.pipelines.engine.cluster import require_workers
 from entail_core.pipelines.engine.job import Progress
+from entail_core.pipelines.engine.llm_session import LlmSession
 from entail_core.pipelines.engine.session import ray_session
 from entail_core.pipelines.steps.indexing import index_files
 from entail_core.pipelines.steps.relinking import StagedLinks, commit_links, plan_links, score_links
+from entail_core.pipelines.steps.reviewing import review_links, waiting_citers
 from entail_core.runs.link_folder import LinkFolder
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location, PathLike, without_secrets
@@ -30,13 +34,15 @@ from entail_core.storage.output_names import LINK, LOG, REJECTED
 def link(
     new: Sequence[PathLike],
     corpus: Sequence[PathLike],
-    out: PathLike,
+    out: PathLike | Location,
     model: PathLike = "default",
     *,
     depth: int | None = None,
     night: str | None = None,
     requests: Requests | None = None,
     authorities_file: PathLike | None = None,
+    llm: Llm | None = None,
+    llm_reads_all: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
     progress: Progress = lambda *_: None,
@@ -63,6 +69,7 @@ def link(
             stack.enter_context(ray_session(run.location / LOG, workers))
 
         was_interrupted = run.was_interrupted
+        session = LlmSession(llm, run.location, run.work) if llm else None
         rescoring = overwrite or run.was_rescoring
         index = run.open_index(night)
         night_time = index.state.nights.setdefault(night, now.isoformat())
@@ -82,6 +89,8 @@ def link(
         run.mark_unfinished(night_time, rescoring)
         authorities = update.commit(spellings)
         (run.work / "indexing").delete_folder()
+        if was_interrupted or (requests and requests.withdraw):
+            run.forget_llm_replies(index)
 
         plan = plan_links(index, run.links, rescoring, authorities)
         if plan.stale:
@@ -96,6 +105,14 @@ def link(
             staged = score_links(plan, run, index, models, workers, progress)
         run.require_lock()
         commit_links(plan, staged, run.links, index)
+
+        replies: list[dict[str, int]] = []
+        if session and (shards := waiting_citers(run, llm_reads_all)):
+            start_ray()
+            require_workers(run.location, [], encodes=False)
+            with session.shared() as asker:
+                review = Review(asker, session.llm.model, llm_reads_all)
+                replies = review_links(shards, review, run, index, plan, staged, progress)
 
         (run.location / REJECTED).write(format_rejected(update.rejected()))
         run.require_lock()
@@ -115,6 +132,7 @@ def link(
             statuses=staged.statuses,
             findings=staged.findings,
             notes=notes,
+            llm=session.record(replies) if session else None,
             rejected_tonight=[rejected.as_json() for rejected in set_aside],
             **staged.timings.summary(started),
         )

@@ -1,13 +1,17 @@
 """The folder of `link`, which is changed in place night after night: the index, the links and the ledger."""
 
+from functools import cache
 from typing import Any
 
 from entail_core.corpus.index import Index
 from entail_core.corpus.ledger import Ledger
 from entail_core.errors import OutputError
+from entail_core.llm.cache import ReplyCache
 from entail_core.runs.links import Links
 from entail_core.runs.output_folder import OutputFolder
-from entail_core.storage.output_names import INDEX, LEDGER, LINK, LINKS, REJECTED, WORK
+from entail_core.runs.scratch import copy_tree
+from entail_core.storage.location import Location
+from entail_core.storage.output_names import INDEX, LEDGER, LINK, LINKS, LLM_CACHE, RECORD, REJECTED, WORK
 
 _RESCORING = "afresh"
 """In run.json, while a night that scores every link anew is unfinished."""
@@ -57,6 +61,24 @@ class LinkFolder(OutputFolder):
         present = [name for name in self._added_files() if (self.location / name).exists()]
         self.mark(True, [REJECTED, *present, *self.links.files()], **summary)
         self.discard_work()
+
+    def forget_llm_replies(self, index: Index) -> None:
+        """Delete the cached replies about decisions that the index no longer has."""
+
+        @cache
+        def is_gone(name: str) -> bool:
+            listing = index.catalog.named(name)
+            return listing is None or not listing.has_text
+
+        ReplyCache(self.location / LLM_CACHE).forget(is_gone)
+
+    def copy_to(self, target: Location) -> None:
+        """Copy what a night builds on, for a dry run."""
+        if not self.record:
+            return
+        with self._locked():
+            for name in (INDEX, LINKS, LEDGER, REJECTED, RECORD):
+                copy_tree(self.location / name, target / name)
 
     def delete_report(self) -> None:
         for name in self._added_files():

@@ -42,6 +42,10 @@ SCHEMA = pa.schema(
         "contradiction": pa.float64(),
         "checks_version": pa.string(),
         "mark": pa.string(),
+        "llm_model": pa.string(),
+        "llm_verdict": pa.string(),
+        "llm_paragraph": pa.string(),
+        "llm_quote": pa.string(),
     }
 )
 

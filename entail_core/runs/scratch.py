@@ -21,3 +21,17 @@ def scratch_folder(out: Location) -> Iterator[Location]:
         for folder in made_for_it:
             with suppress(OSError):  # It is left if another run has put something there.
                 os.rmdir(folder.path)
+
+
+def copy_tree(source: Location, target: Location) -> None:
+    """On a disk the files are hard links where possible. That is safe, as entail replaces files and never edits one."""
+    if source.is_folder():
+        for entry in source.children():
+            copy_tree(source / entry.name, target / entry.name)
+    elif source.exists():
+        if source.uri is None:
+            target.parent.make_folder()
+            with suppress(OSError):
+                os.link(source.path, target.path)
+                return
+        source.copy_to(target)

@@ -113,7 +113,7 @@ def test_a_damaged_reply_in_the_cache_is_asked_for_again(stub, tmp_path):
 def test_the_cache_forgets_only_what_concerns_a_decision(stub, tmp_path):
     asked = [replace(question, concerns=(name, "cited")) for question, name in zip(questions(2), "xy", strict=True)]
     asker_for(stub, cache=tmp_path).ask_all(asked)
-    ReplyCache(Location.of(tmp_path)).forget({"x"})
+    ReplyCache(Location.of(tmp_path)).forget(lambda name: name == "x")
     asker_for(stub, cache=tmp_path).ask_all(asked)
     assert [request["messages"] for request in stub.requests[2:]] == [asked[0].messages]
 

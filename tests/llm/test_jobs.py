@@ -1,6 +1,8 @@
 """The commands with `--llm`, against llama.cpp with a real small model, and against the stub for faults."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -11,7 +13,8 @@ from entail_core.llm.choice import WhichParagraph
 from entail_core.llm.question import Paragraph
 from entail_core.methods.llm_stage import fusion_of
 from tests.invented import EXAMPLES, case_rows, many_cases, write_jsonl
-from tests.llm.servers import KEY, NAME, failure, first_label
+from tests.llm.servers import KEY, NAME, completion, failure, first_label
+from tests.nights import Nights, everything_in
 
 pytestmark = pytest.mark.usefixtures("local_ray")
 
@@ -125,3 +128,38 @@ def test_train_fits_the_weight_of_the_users_llm(entail, stub, tmp_path):
 @pytest.mark.parametrize("flag", [("--dry-run",), ("--llm-model", "x"), ("--llm", "http://localhost/v1")])
 def test_half_of_the_options_is_a_usage_error(entail, tmp_path, flag):
     assert "need" in entail("score", EXAMPLES, "--out", tmp_path, *flag, status=2)
+
+
+def contradicting(request):
+    paragraph = request["messages"][-1]["content"].split('label="A">')[1]
+    return completion({"paragraph": "A", "quote": " ".join(paragraph.split()[:6]), "verdict": "contradicts"})
+
+
+def test_an_llm_joins_and_leaves_a_link_folder_without_stopping_a_night(entail, stub, tmp_path):
+    nights = Nights(entail, tmp_path, EXAMPLES.parent / "decisions")
+    shutil.copytree(Path(__file__).parents[1] / "stored/v1/links", nights.out)
+    stored = everything_in(nights.out)
+    assert "would read" in nights.run(*stubbed(stub), "--dry-run")
+    assert (everything_in(nights.out).split(), stub.headers) == (stored.split(), [])
+
+    stub.reply = contradicting
+    nights.run(*stubbed(stub), "--llm-max-requests", 2, status=3)
+    assert nights.links.llm_verdict.value_counts()["contradicts"] == 1
+    nights.run(*stubbed(stub))
+    read = nights.links.dropna(subset="llm_verdict")
+    assert set(read.status) == {"doubtful"}
+    assert len(read) == len(stub.requests) > 1
+    assert json.loads((nights.out / "run.json").read_bytes())["statuses"] == {"doubtful": len(read) - 1}
+
+    nights.run(*stubbed(stub), "--overwrite")
+    assert len(stub.requests) == len(read)
+    answers = nights.answers
+    nights.run()
+    assert nights.answers == answers
+
+    withdrawn = read.cited.iloc[0]
+    nights.run("--withdraw", withdrawn)
+    others = read[read.cited != withdrawn]
+    assert list(nights.links.llm_quote.dropna()) == list(others.llm_quote) != []
+    assert withdrawn not in everything_in(nights.out / "llm-cache")
+    assert others.cited.iloc[0] in everything_in(nights.out / "llm-cache")

@@ -16,7 +16,7 @@ import ray.data
 
 from entail_core.errors import EntailError
 from entail_core.pipelines.engine import ray_internals, stages
-from entail_core.pipelines.engine.cluster import wait_seconds
+from entail_core.pipelines.engine.cluster import capacity, wait_seconds
 from entail_core.pipelines.engine.job import Job, ResultT, ShardT, StageTimings
 from entail_core.pipelines.engine.resources import CPU_SHARE, Pool, cpu_tasks
 from entail_core.storage.crash_guard import CRASHES_TO_SET_ASIDE, recorded_cause
@@ -106,10 +106,12 @@ class ShardExecutor(Generic[ShardT, ResultT]):
         retries = CRASHES_TO_SET_ASIDE if isolate_cases else 1
 
         def in_tasks(dataset: ray.data.Dataset, to_run: Sequence[stages.Stage]) -> ray.data.Dataset:
+            # Ray lends a waiting task's CPU to another, so tasks that wait for an LLM would multiply without a cap.
+            waits = self.job.asks_llm and stages.ask_llm in to_run
             return dataset.map_batches(
                 stages.run_stages,  # type: ignore[arg-type]
                 fn_args=(self.job, to_run, isolate_cases),
-                compute=cpu_tasks(),
+                compute=ray.data.TaskPoolStrategy(size=capacity().cpus) if waits else cpu_tasks(),
                 batch_format="pyarrow",
                 batch_size=1,
                 num_cpus=CPU_SHARE,

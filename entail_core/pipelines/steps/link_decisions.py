@@ -11,7 +11,8 @@ from entail_core.cases import Rejected
 from entail_core.checks.verdict import Status
 from entail_core.corpus.link_cases import UseInContext, uses_in
 from entail_core.corpus.records import Listing
-from entail_core.linking.linker import Link, Linker, Row
+from entail_core.linking.linker import Link, Linker
+from entail_core.linking.rows import LLM_COLUMNS, Row
 from entail_core.pipelines.engine.job import Batch, Job
 from entail_core.runs.links import SCHEMA, Links, file_for
 from entail_core.signals.base import Step
@@ -37,6 +38,7 @@ _FROM_JUDGING = (
     "contradiction",
     "checks_version",
     "scored_at",
+    *LLM_COLUMNS,
 )
 _FAILED = "failed"
 """In place of a digest, so that the row is judged again even if a finding hides its failure."""

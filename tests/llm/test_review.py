@@ -1,0 +1,114 @@
+"""How an LLM's verdict changes a row of `links/`, with the verdicts given by the test. All decisions are invented."""
+
+from dataclasses import asdict, dataclass, field
+
+import pytest
+
+from entail_core.checks.findings import Evidence, Finding
+from entail_core.linking.review import Review, is_to_be_read
+from entail_core.llm.support import Reading, Stance
+from tests.checks.bench import ALDER, Bench
+
+HEARING = "A licence may not be revoked until its holder has had a fair chance to answer the allegations"
+SUPPORTS = Reading(Stance.SUPPORTS, 0, "a fair chance")
+CONTRADICTS = Reading(Stance.CONTRADICTS, 0, "may not be revoked")
+SILENT = Reading(Stance.DOES_NOT_ADDRESS)
+
+
+@dataclass
+class Reader:
+    reading: Reading | None
+    questions: list = field(default_factory=list)
+
+    def ask_all(self, questions):
+        self.questions += questions
+        return [self.reading] * len(questions)
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    return Bench(tmp_path_factory.mktemp("bench"))
+
+
+def reviewed(bench, row, reading):
+    reader = Reader(reading)
+    Review(reader, "invented").read([row], bench.linker.decision_named)
+    return reader.questions
+
+
+def flagged_by_a_model(row, finding):
+    return row | {"status": "doubtful", "findings": [finding], "evidence": [asdict(Evidence(finding, "A model."))]}
+
+
+@pytest.mark.parametrize(
+    ("citation", "reading", "status", "findings"),
+    [
+        (f"{ALDER} at para 3", SUPPORTS, "confirmed", []),
+        (f"{ALDER} at para 2", SUPPORTS, "confirmed", []),
+        (ALDER, SUPPORTS, "supported", []),
+        (f"{ALDER} at para 3", CONTRADICTS, "doubtful", ["contradicted"]),
+        (f"{ALDER} at para 6", SILENT, "doubtful", ["wrong_pinpoint"]),
+        (f"{ALDER} at para 3", SILENT, "no_support", []),
+        (f"see also {ALDER} at para 6", SILENT, "unconfirmed", []),
+        (ALDER, SILENT, "unconfirmed", []),
+    ],
+)
+def test_the_verdict_decides_the_status_and_the_row_shows_it(bench, citation, reading, status, findings):
+    row = bench.row(f"{HEARING}: {citation}.")
+    reviewed(bench, row, reading)
+    assert (row["status"], row["findings"]) == (status, findings)
+    assert (row["llm_model"], row["llm_verdict"], row["llm_quote"]) == ("invented", reading.stance, reading.quote)
+    assert "LLM" in row["evidence"][-1]["message"]
+    assert not is_to_be_read(row, reads_all=True)
+
+
+def test_it_sees_the_named_paragraphs_or_else_the_best_of_the_court(bench):
+    (question,) = reviewed(bench, bench.row(f"{HEARING}: {ALDER} at paras 5-6."), None)
+    assert [paragraph.position + 1 for paragraph in question.paragraphs] == [5, 6]
+    assert question.concerns == ("2035 FC 1", "2031 SCC 11")
+    (question,) = reviewed(bench, bench.row(f"{HEARING}, even in an emergency: {ALDER}."), None)
+    assert 7 not in [paragraph.position + 1 for paragraph in question.paragraphs]
+
+
+def test_support_in_a_dissent_confirms_nothing(bench):
+    row = bench.row(f"In an emergency a harbour authority may suspend a permit without a hearing: {ALDER}.")
+    reviewed(bench, row, SUPPORTS)
+    assert (row["status"], row["llm_paragraph"]) == ("unconfirmed", "7")
+
+
+@pytest.mark.parametrize("finding", [Finding.WRONG_PINPOINT, Finding.CONTRADICTED])
+def test_it_clears_a_flag_that_rests_on_a_model(bench, finding):
+    row = flagged_by_a_model(bench.row(f"{HEARING}: {ALDER} at para 3."), finding)
+    reviewed(bench, row, SUPPORTS)
+    assert (row["status"], row["findings"], row["llm_paragraph"]) == ("confirmed", [], "3")
+
+
+def test_it_never_clears_what_the_texts_show(bench):
+    misnamed = bench.row(f"{HEARING}: Walnut v. Orchard Trust, 2031 SCC 11 at para 3.")
+    quoted = "“Costs ordinarily follow the event, even against a public body”"
+    misplaced = bench.row(f"The Court said that {quoted}: {ALDER} at para 3.")
+    invented = bench.row(f"{HEARING}, for “no ferry shall ever be stopped on a public holiday”: {ALDER} at para 3.")
+    rows = [misnamed, misplaced, invented]
+    Review(Reader(SUPPORTS), "invented", reads_all=True).read(rows, bench.linker.decision_named)
+    assert [(row["status"], row["findings"], row["llm_verdict"]) for row in rows] == [
+        ("doubtful", ["wrong_name"], "supports"),
+        ("doubtful", ["wrong_pinpoint"], None),
+        ("unconfirmed", [], "supports"),
+    ]
+
+
+def test_a_firm_confirmation_is_read_only_on_request(bench):
+    firm = bench.row(f"{HEARING}: {ALDER} at para 3.") | {"confidence": 0.95, "contradiction": 0.0}
+    assert not is_to_be_read(firm, reads_all=False)
+    assert is_to_be_read(firm, reads_all=True)
+    assert is_to_be_read(firm | {"confidence": 0.3}, reads_all=False)
+    assert is_to_be_read(firm | {"contradiction": 0.5}, reads_all=False)
+    assert not is_to_be_read(firm | {"signal": "contra"}, reads_all=True)
+
+
+def test_without_a_reply_the_row_keeps_its_verdict_and_waits(bench):
+    row = bench.row(f"{HEARING}: {ALDER} at para 3.")
+    before = dict(row)
+    reviewed(bench, row, None)
+    assert row == before | {"llm_model": "invented", "llm_verdict": "unanswered"}
+    assert is_to_be_read(row, reads_all=False)
