@@ -41,7 +41,7 @@ def real_uses(index: Index, linker: Linker, years: range) -> dict[str, UseInCont
     citing = [
         listing for listing in index.catalog if listing.has_text and int(listing.citation.lstrip("[")[:4]) in years
     ]
-    uses = {}
+    uses: dict[str, UseInContext] = {}
     for found in uses_in(citing, index.texts, linker.authorities, CrashGuard(), []):
         use, cited = found.use, index.catalog.resolve(found.use.keys)
         if use.fragment and cited and cited.standing.is_numbered and cited.citation != found.citing:

@@ -31,7 +31,7 @@ _UNFINISHED_ANSWER = re.compile(r"\s*($|<think>|```|{)")
 """A cut-off reply that starts otherwise is prose, and more of it would not help."""
 _FEWEST_WORDS = 25
 """A prompt that is too long is halved, until its paragraphs would be shorter than this."""
-_FAILURES_TO_PAUSE = 8
+_FAILURES_TO_PAUSE = 5
 _PAUSE_SECONDS = 60
 """After so many failures in a row, questions fail at once for this long. Otherwise each would wait out its retries."""
 _CHARACTERS_PER_TOKEN = 4.5
@@ -60,8 +60,16 @@ class Asker:
         self._counted: set[str] = set()
         self._most_tokens = _REPLY_TOKENS
         self._failures_in_a_row = 0
+        self._last_reply_time = 0.0
         self._paused_until = 0.0
         self._fatal: SettingError | None = None
+
+    @classmethod
+    def checked(cls, llm: Llm) -> "Asker":
+        """For work in this process, with the key from the environment."""
+        asker = cls(llm, llm.key_from_environment())
+        asker.check()
+        return asker
 
     def check(self) -> None:
         """Fail at once on a wrong URL, key or model. It takes one small request, which the cache remembers."""
@@ -142,6 +150,7 @@ class Asker:
         from entail_core.llm.server import ParameterRefused, PromptTooLong, Unavailable
 
         self._take_a_request()
+        started = time.monotonic()
         try:
             completion = self._server.complete(question, self._most_tokens, is_check=is_check)
         except ParameterRefused:
@@ -151,13 +160,14 @@ class Asker:
                 raise
             return self._send(replace(question, words=question.words // 2))
         except Unavailable:
-            self._note_failure()
+            self._note_failure(started)
             raise
         except SettingError as error:
             self._fatal = error
             raise
         with self._lock:
             self._failures_in_a_row = 0
+            self._last_reply_time = time.monotonic()
             self._usage.prompt_tokens += completion.prompt_tokens
             self._usage.completion_tokens += completion.completion_tokens
         return completion
@@ -172,8 +182,10 @@ class Asker:
                 raise UnusableReply("the server had stopped answering")
             self._usage.requests += 1
 
-    def _note_failure(self) -> None:
+    def _note_failure(self, started: float) -> None:
         with self._lock:
+            if self._last_reply_time > started:
+                return  # The server answered others meanwhile, so the fault lies with this request.
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= _FAILURES_TO_PAUSE:
                 self._paused_until = time.monotonic() + _PAUSE_SECONDS

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _RETRIES = 4
 """The client waits between them, for as long as a rate limit asks."""
+_RETRIES_FOR_A_MINUTE = 11
+"""Most rate limits are by the minute. The client's own waits grow to eight seconds."""
 _CONNECT_SECONDS = 5
 _CHECK_SECONDS = 20
 """A server that takes longer over the first check may be loading its model, which is no reason to fail."""
@@ -85,9 +87,10 @@ class Server:
         The first check asks an easy question, so what goes wrong there is the fault of the settings.
         """
         parameters = self._parameters(question, most_tokens)
-        client = self._for_checks() if is_check else self._client
         try:
-            return self._completion(client.chat.completions.create(**parameters))
+            if is_check:
+                return self._completion(self._for_checks().chat.completions.create(**parameters))
+            return self._completion(self._create(parameters))
         except openai.APIStatusError as error:
             raise self._meaning(error, parameters, is_check) from None
         except openai.APIConnectionError as error:
@@ -115,6 +118,15 @@ class Server:
         else:
             advice = "check the model's name, and the base URL, which usually ends in /v1"
         return SettingError(f"{self} does not answer for the model {self.llm.model!r} ({detail}): {advice}")
+
+    def _create(self, parameters: dict[str, Any]) -> "ChatCompletion":
+        try:
+            return self._client.chat.completions.create(**parameters)
+        except openai.RateLimitError as error:
+            named_its_wait = any(name.startswith("retry-after") for name in error.response.headers)
+            if named_its_wait or error.code == "insufficient_quota":
+                raise
+        return self._client.with_options(max_retries=_RETRIES_FOR_A_MINUTE).chat.completions.create(**parameters)
 
     def _for_checks(self) -> openai.OpenAI:
         timeout = openai.Timeout(min(self.llm.timeout, _CHECK_SECONDS), connect=_CONNECT_SECONDS)

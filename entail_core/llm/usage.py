@@ -1,6 +1,11 @@
 """What a run has asked of its LLM."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from entail_core.llm.settings import Llm
 
 ANSWERED = "answered"
 UNANSWERED = "unanswered"
@@ -18,3 +23,9 @@ class Usage:
     cached_replies: int = 0
     problems: dict[str, int] = field(default_factory=dict)
     """How many questions stayed without a usable reply, for each cause."""
+
+    def record(self, llm: Llm, replies: Iterable[Mapping[str, int]]) -> dict[str, Any]:
+        """The entry `llm` of run.json. Each of `replies` counts a shard's answered and unanswered cases or links."""
+        total = sum(map(Counter, replies), Counter[str]())
+        counts = {state: total[state] for state in (ANSWERED, UNANSWERED)}
+        return {"url": llm.url, "model": llm.model, **counts, **asdict(self)}

@@ -23,10 +23,7 @@ _EVEN_ODDS = 0.5
 
 def with_llm(model: Model, llm: Llm) -> Model:
     """This model, asking `llm` about the cases in doubt from this process. A wrong URL, key or model fails here."""
-    staged = with_llm_stage(model)
-    asker = Asker(llm, llm.key_from_environment())
-    asker.check()
-    return asking(staged, llm.model, asker)
+    return asking(with_llm_stage(model), llm.model, Asker.checked(llm))
 
 
 def llm_usage(model: Model) -> Usage:

@@ -1,5 +1,6 @@
 """Each way in which a server can fail, staged by a stub."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -72,7 +73,22 @@ def test_a_server_that_has_gone_is_not_asked_for_every_case(stub):
     stub.replies(failure(502))
     asker = asker_for(stub, concurrency=1)
     assert asker.ask_all(questions(30)) == [None] * 30
-    assert asker.usage().problems == {"the server failed with status 502": 8, "the server had stopped answering": 22}
+    assert asker.usage().problems == {"the server failed with status 502": 5, "the server had stopped answering": 25}
+
+
+def test_requests_that_always_fail_do_not_stop_the_others(stub):
+    def reply(request):
+        is_poisoned = re.search(r"Notice \d*[05] ", request["messages"][1]["content"])
+        return failure(500, **{"retry-after-ms": "60"}) if is_poisoned else GOOD
+
+    stub.reply = reply
+    assert asker_for(stub).ask_all(questions(100)).count(ANSWER) == 80
+
+
+def test_a_rate_limit_that_names_no_wait_is_waited_out(stub, monkeypatch):
+    monkeypatch.setattr("entail_core.llm.server._RETRIES", 0)
+    stub.replies((429, {}), GOOD)
+    assert asker_for(stub).ask(QUESTION) == ANSWER
 
 
 def test_a_model_that_thinks_first_gets_more_room_from_then_on(stub):

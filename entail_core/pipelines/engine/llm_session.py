@@ -6,7 +6,6 @@ the user, and a reply is not lost when the worker that waits for it is preempted
 
 import json
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -20,7 +19,7 @@ from entail_core.errors import EntailError, OutputError, first_line
 from entail_core.llm.asker import Asker
 from entail_core.llm.question import AnswerT, Question
 from entail_core.llm.settings import Llm
-from entail_core.llm.usage import ANSWERED, UNANSWERED, Usage
+from entail_core.llm.usage import Usage
 from entail_core.methods.llm_stage import asking
 from entail_core.methods.model import Model
 from entail_core.storage.location import Location
@@ -66,15 +65,7 @@ class LlmSession:
                 ray.kill(asker.actor)
 
     def record(self, replies: Iterable[Mapping[str, int]]) -> dict[str, Any]:
-        """For run.json. Each of `replies` counts a shard's answered and unanswered cases or links."""
-        total = sum(map(Counter, replies), Counter[str]())
-        return {
-            "url": self.llm.url,
-            "model": self.llm.model,
-            ANSWERED: total[ANSWERED],
-            UNANSWERED: total[UNANSWERED],
-            **asdict(self.usage),
-        }
+        return self.usage.record(self.llm, replies)
 
 
 @contextmanager
