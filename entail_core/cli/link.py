@@ -38,6 +38,13 @@ _EVENTS_SHOWN = 20
     metavar="FILE|VERSION",
     help="Let this text stand, though it was set aside or replaced. Repeatable.",
 )
+@click.option(
+    "--marks",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help="Store the marks that were exported from the report. Repeatable.",
+)
 @click.option("--night", metavar="NAME", help="Runs with one name are one night. Default: today's date in UTC.")
 @options.authorities
 @llm_options.llm
@@ -55,6 +62,7 @@ def link(
     reinstate: tuple[str, ...],
     undo: tuple[str, ...],
     prefer: tuple[str, ...],
+    marks: tuple[str, ...],
     night: str | None,
     authorities: str | None,
     llm: "Llm | None",
@@ -87,6 +95,7 @@ def link(
             night=night,
             authorities_file=authorities,
             requests=Requests(withdraw, reinstate, undo, prefer),
+            marks_files=marks,
             llm=llm,
             llm_reads_all=llm_all,
             overwrite=overwrite,
@@ -109,12 +118,20 @@ def link(
     for note in run.record["notes"]:
         say(note)
     llm_options.show_usage(run.record["llm"], "link")
+    if marks:
+        _show_marks(**run.record["marks"])
     say(f"Result: {run.location / LINKS}")
     _show_ledger(run)
     reasons = [describe(**rejected) for rejected in run.record["rejected_tonight"]]
     report_rejected(reasons, run.location / REJECTED, status=0 if exit_zero else EXIT_SET_ASIDE)
     if not exit_zero:
         llm_options.exit_if_unanswered(run.record["llm"])
+
+
+def _show_marks(stored: int, unmatched: int) -> None:
+    say(f"Stored {counted(stored, 'mark')}.")
+    if unmatched:
+        say(f"Passed over {counted(unmatched, 'mark')} whose flag has changed or gone, or is in another folder.")
 
 
 def _show_ledger(run: "OutputFolder") -> None:

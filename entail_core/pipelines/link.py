@@ -23,9 +23,10 @@ from entail_core.pipelines.engine.job import Progress
 from entail_core.pipelines.engine.llm_session import LlmSession
 from entail_core.pipelines.engine.session import ray_session
 from entail_core.pipelines.steps.indexing import index_files
-from entail_core.pipelines.steps.relinking import StagedLinks, commit_links, plan_links, score_links
+from entail_core.pipelines.steps.relinking import StagedLinks, commit_links, commit_marks, plan_links, score_links
 from entail_core.pipelines.steps.reviewing import review_links, waiting_citers
 from entail_core.runs.link_folder import LinkFolder
+from entail_core.runs.marks import read_marks
 from entail_core.storage.digest import digest
 from entail_core.storage.location import Location, PathLike, without_secrets
 from entail_core.storage.output_names import LINK, LOG, REJECTED
@@ -41,6 +42,7 @@ def link(
     night: str | None = None,
     requests: Requests | None = None,
     authorities_file: PathLike | None = None,
+    marks_files: Sequence[PathLike] = (),
     llm: Llm | None = None,
     llm_reads_all: bool = False,
     overwrite: bool = False,
@@ -51,6 +53,7 @@ def link(
     started, now = time.perf_counter(), datetime.now(UTC)
     night = _checked(night or now.date().isoformat())
     spellings = read_authorities(authorities_file)
+    marks = read_marks(marks_files)
     run = LinkFolder(out)
     progress("Listing decisions", 0, None)
     corpus_files, new_files = list_files(corpus), list_files(new)
@@ -113,6 +116,7 @@ def link(
             with session.shared() as asker:
                 review = Review(asker, session.llm.model, llm_reads_all)
                 replies = review_links(shards, review, run, index, plan, staged, progress)
+        mark_counts = commit_marks(marks, run)
 
         (run.location / REJECTED).write(format_rejected(update.rejected()))
         run.require_lock()
@@ -130,6 +134,7 @@ def link(
             },
             ledger=Counter(event.action for event in run.ledger.read(night)),
             statuses=staged.statuses,
+            marks=mark_counts,
             findings=staged.findings,
             notes=notes,
             llm=session.record(replies) if session else None,
