@@ -20,7 +20,7 @@ from entail_core.law.trimming import is_wrapped
 from entail_core.law.uses import find_uses
 
 _LEAST_SHARE_GOING_ON = 0.2
-_NO_CITATION = ("draft",)
+_NO_CITATION = ("draft-1",)
 """The reader of decisions insists on a citation."""
 
 
