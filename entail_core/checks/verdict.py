@@ -80,7 +80,7 @@ def judge(examined: Examination, scored: Scored, standard: Standard) -> Verdict:
     evidence = list(examined.evidence)
     if standard.is_calibrated and examined.named and not is_found and Finding.WRONG_PINPOINT not in verdict.findings:
         evidence += outscored(scored, examined.named, examined.borrowed, examined.is_loose)
-    evidence += _quotes_a_dissent(examined)
+    evidence = [_with_dissent_marked(found, examined) for found in evidence] + _quotes_a_dissent(examined)
     # A paragraph that may not be the one meant can say anything.
     is_meant = is_found or (examined.named and AGAINST_THE_PINPOINT.isdisjoint(found.finding for found in evidence))
     if standard.entailment and is_meant:
@@ -126,6 +126,13 @@ def _lacks_support(scored: Scored, standard: Standard) -> bool:
 
 def _shares_no_term(scored: Scored) -> bool:
     return "bm25" in scored.signals and scored.signals["bm25"].max() == 0
+
+
+def _with_dissent_marked(evidence: Evidence, examined: Examination) -> Evidence:
+    """An editor must not mend a pinpoint by moving it into a dissent unawares."""
+    if evidence.finding is not Finding.WRONG_PINPOINT or evidence.paragraph not in examined.unmarked_dissents:
+        return evidence
+    return replace(evidence, message=f"{evidence.message} Paragraph {evidence.paragraph} is in a dissent.")
 
 
 def _quotes_a_dissent(examined: Examination) -> list[Evidence]:

@@ -190,6 +190,13 @@ def test_the_checks_run_in_french(bench, text, findings):
     assert (row["status"], row["findings"]) == ("doubtful" if findings else "unchecked_language", findings)
 
 
+def test_a_better_paragraph_in_a_dissent_is_marked(bench):
+    row = bench.row(f"It held that “a harbour authority may suspend any permit at once”: {ALDER}, at para. 3.")
+    assert messages(row) == [
+        "The quoted words are in paragraph 7, and not in paragraph 3. Paragraph 7 is in a dissent."
+    ]
+
+
 def test_a_citation_without_a_statement_is_still_checked(bench):
     assert bench.row(f"See {ALDER}, at para. 30.", opening="")["findings"] == ["no_such_paragraph"]
 
