@@ -4,7 +4,6 @@ import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -62,14 +61,13 @@ def out_folder(out: str, llm: "Llm | None") -> Iterator[tuple["Location", "Llm |
     """The folder that the job is to write, and its LLM. A dry run writes a scratch folder, but reads the real cache."""
     from entail_core.runs.scratch import scratch_folder
     from entail_core.storage.location import Location
-    from entail_core.storage.output_names import LLM_CACHE
 
     folder = Location.of(out)
     if llm is None or not llm.dry_run:
         yield folder, llm
         return
     with scratch_folder(folder) as scratch:
-        yield scratch, replace(llm, cache=llm.cache or folder / LLM_CACHE)
+        yield scratch, llm.caching_in(folder)
 
 
 def show_estimate(record: Mapping[str, Any], unit: str) -> None:

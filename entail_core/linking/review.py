@@ -6,6 +6,7 @@ It works on finished rows, so it can be added to a folder of any age, and a row 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from entail_core.corpus.texts import Texts
 from entail_core.law.decision import Decision
 from entail_core.linking.llm_verdict import Read, rests_on_a_model, with_reading
 from entail_core.linking.rows import Row, record_opinion, record_verdict, verdict_of
-from entail_core.llm.asker import Asks
+from entail_core.llm.asker import Asker, Asks
+from entail_core.llm.settings import Llm
 from entail_core.llm.support import DoesItSupport, Reading
 from entail_core.llm.usage import ANSWERED, UNANSWERED
 from entail_core.signals.bm25 import Bm25
 from entail_core.signals.contradiction import shipped_contradiction
 from entail_core.signals.llm_choice import shown_paragraphs
+from entail_core.storage.location import Location
 
 COLUMNS_TO_CHOOSE_BY = (
     "citing",
@@ -69,6 +72,17 @@ class Review:
     llm: str
     """The name of the model that is asked."""
     reads_all: bool = False
+
+    @classmethod
+    def in_process(cls, llm: Llm, out: Location, reads_all: bool = False) -> "Review":
+        """The replies are cached in `out`. A wrong URL, key or model fails here."""
+        return cls(Asker.checked(llm.caching_in(out)), llm.model, reads_all)
+
+    def record(self, llm: Llm, rows: Sequence[Row]) -> dict[str, Any]:
+        """The entry `llm` of run.json, for rows that were all made in this run."""
+        verdicts = filter(None, (row["llm_verdict"] for row in rows))
+        replies = Counter(UNANSWERED if verdict == UNANSWERED else ANSWERED for verdict in verdicts)
+        return self.asker.usage().record(llm, [replies])
 
     def read(self, rows: Sequence[Row], read_decision: Callable[[str], Decision | None]) -> Counter[str]:
         """Put the LLM's verdict into the rows that are to be read. Returns how many got a reply, and how many none."""

@@ -1,11 +1,12 @@
 """Which LLM to ask, and within which limits."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from entail_core.errors import SettingError
 from entail_core.storage.location import Location, PathLike
+from entail_core.storage.output_names import LLM_CACHE
 
 KEY_VARIABLE = "ENTAIL_LLM_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
@@ -33,6 +34,10 @@ class Llm:
             raise SettingError("the LLM needs a model name, as its server lists it")
         if self.concurrency < 1 or not self.timeout > 0 or (self.max_requests or 0) < 0:
             raise SettingError("the LLM's concurrency and timeout must be over 0, and max_requests at least 0")
+
+    def caching_in(self, out: Location) -> "Llm":
+        """Unless the user has named a cache, it lies in the output folder."""
+        return replace(self, cache=self.cache or out / LLM_CACHE)
 
     def key_from_environment(self) -> str | None:
         """OPENAI_API_KEY is often set for other programs, so it goes only to the server that it was meant for."""

@@ -4,10 +4,16 @@ from dataclasses import asdict, dataclass, field
 
 import pytest
 
+from entail_core import Llm
 from entail_core.checks.findings import Evidence, Finding
+from entail_core.corpus.link_cases import UseInContext
+from entail_core.law.decision import Published
+from entail_core.law.uses import find_uses
 from entail_core.linking.review import Review, is_to_be_read
 from entail_core.llm.support import Reading, Stance
+from entail_core.storage.location import Location
 from tests.checks.bench import ALDER, Bench
+from tests.llm.servers import completion
 
 HEARING = "A licence may not be revoked until its holder has had a fair chance to answer the allegations"
 SUPPORTS = Reading(Stance.SUPPORTS, 0, "a fair chance")
@@ -104,6 +110,17 @@ def test_a_firm_confirmation_is_read_only_on_request(bench):
     assert is_to_be_read(firm | {"confidence": 0.3}, reads_all=False)
     assert is_to_be_read(firm | {"contradiction": 0.5}, reads_all=False)
     assert not is_to_be_read(firm | {"signal": "contra"}, reads_all=True)
+
+
+def test_a_linker_takes_the_review_as_one_argument(bench, stub, tmp_path):
+    stub.replies(completion({"paragraph": "A", "quote": "may not be revoked", "verdict": "contradicts"}))
+    llm = Llm(stub.url, "stub")
+    review = Review.in_process(llm, Location.of(tmp_path))
+    decision = Published(f"[1] {HEARING}: {ALDER} at para 3.\n[2] That is the end of it.", ("2035 FC 1",)).parse()
+    (link,) = bench.linker.link([UseInContext(use, "2035 FC 1", decision) for use in find_uses(decision)], review)
+    assert link.row["findings"] == ["contradicted"]
+    assert review.record(llm, [link.row])["answered"] == 1
+    assert (tmp_path / "llm-cache").exists()
 
 
 def test_without_a_reply_the_row_keeps_its_verdict_and_waits(bench):

@@ -23,7 +23,6 @@ from entail_core.llm.usage import Usage
 from entail_core.methods.llm_stage import asking
 from entail_core.methods.model import Model
 from entail_core.storage.location import Location
-from entail_core.storage.output_names import LLM_CACHE
 from entail_core.storage.serialization import to_json
 
 _THREADS_PER_REQUEST = 2
@@ -40,7 +39,7 @@ class LlmSession:
         earlier = _read_usage(self._usage_file)
         self.usage = Usage(earlier.requests, earlier.prompt_tokens, earlier.completion_tokens)
         limit = None if llm.max_requests is None else earlier.requests + llm.max_requests
-        self.llm = replace(llm, cache=llm.cache or out / LLM_CACHE, max_requests=limit)
+        self.llm = replace(llm.caching_in(out), max_requests=limit)
         self._key = SecretStr(llm.key_from_environment() or "")
         Asker(self.llm, self._key.get_secret_value(), self.usage).check()
 
