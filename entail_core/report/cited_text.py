@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from entail_core.checks.verdict import FLAGS
+from entail_core.checks.verdict import FLAGS, Status
 from entail_core.law.decision import Decision
 from entail_core.report.link_rows import Row
 from entail_core.report.passages import Passage, find_roughly, matching_sentence, on_one_line
@@ -13,6 +13,7 @@ from entail_core.report.ranges import as_ranges
 from entail_core.signals.matches import Matches
 
 _MOST_NAMED_IN_VIEW = 2
+"""Of the named paragraphs that were not found and that no finding is about."""
 _MOST_FOLDED = 10
 _BRIEF_CHARACTERS = 400
 
@@ -25,10 +26,10 @@ def cited_paragraphs(row: Row, cited: Decision | None, in_full: bool) -> dict[st
     # A named paragraph may not exist, and the rows of a decision that crashed its worker may be older than the text.
     tags = {number: its_tags for number, its_tags in _tags(row, texts).items() if number in texts}
     named = [number for number in row["pinpoint"] if number in texts]
-    in_view = [number for number in tags if _is_singled_out(number, row) or number not in named]
-    if set(in_view).isdisjoint(named):
-        in_view = named[:_MOST_NAMED_IN_VIEW] + in_view
-    others = [number for number in named if number not in in_view]
+    others = [number for number in named if not _is_singled_out(number, row)]
+    if row["status"] != Status.CONFIRMED:
+        others = others[_MOST_NAMED_IN_VIEW:]
+    in_view = [number for number in tags if number not in others]
     folded = others[:_MOST_FOLDED] if in_full else []
 
     def shown(number: str) -> dict[str, Any]:
@@ -61,8 +62,8 @@ def _tags(row: Row, texts: Mapping[str, str]) -> dict[str, list[str]]:
     for entry in row["evidence"] or ():
         if entry["finding"] and entry["paragraph"]:
             tags.setdefault(entry["paragraph"], [])
-    has_nothing_found = row["status"] in FLAGS and not row["supporting"]
-    if has_nothing_found and (closest := _closest(row["fragment"], texts)):
+    has_nothing_found = not any(_is_singled_out(number, row) for number in tags)
+    if row["status"] in FLAGS and has_nothing_found and (closest := _closest(row["fragment"], texts)):
         tags.setdefault(closest, []).append("closest in wording")
     return tags
 

@@ -11,6 +11,7 @@ from entail_core.report.plots import PAPER, PHONE, Canvas
 
 Cell = str | int | float | None
 
+_MOST_UPRIGHT_HEADINGS = 12
 _LATEX_ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -37,6 +38,11 @@ class Table:
     def numeric(self) -> list[bool]:
         """Whether each column is free of text, and so is aligned to the right."""
         return [not any(isinstance(row[column], str) for row in self.rows) for column in range(len(self.header))]
+
+    @property
+    def has_many_columns(self) -> bool:
+        """Whether its headings must be turned on their sides to fit on paper."""
+        return len(self.header) > _MOST_UPRIGHT_HEADINGS
 
     @staticmethod
     def text(cell: Cell) -> str:

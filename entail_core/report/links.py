@@ -138,8 +138,9 @@ class _LinksPage:
 
     @cached_property
     def _heat_maps(self) -> list[HeatMap]:
-        link_counts = Counter(item["cited"] for item in self._items if item["cited"] in self._cards.numbered)
-        return heat_maps(self._read_parts, self._read_decision, [cited for cited, _ in link_counts.most_common()])
+        pairs = sorted({(item["cited"], item["citing"]) for item in self._items})
+        citer_counts = Counter(cited for cited, _ in pairs if cited in self._cards.numbered)
+        return heat_maps(self._read_parts, self._read_decision, [cited for cited, _ in citer_counts.most_common()])
 
     def _blocks_of_links(self) -> Iterator[Block]:
         """A decision is described in the first block that names it."""

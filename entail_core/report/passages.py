@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz
 
+from entail_core.checks.alignment import QuotedWords
+from entail_core.checks.words import WORD, folded
 from entail_core.signals.matches import Matches
 from entail_core.text.terms import count_matrix, word_spans
 
@@ -17,8 +19,6 @@ MOST_CHARACTERS = 6_000
 """A longer paragraph is shown as an excerpt."""
 _LEAST_SIMILARITY = 85
 """Out of 100, for a stretch of text to count as the words that were looked for."""
-_WORD = re.compile(r"(?:\w|\[\w+\])+")
-"""With the letters that a quotation changes in brackets, as in "[t]he"."""
 _ELLIPSIS = "…"
 
 
@@ -93,13 +93,18 @@ def find_roughly(words: str | None, text: str) -> Span | None:
 
 
 def differences(written: str, source: str) -> tuple[Passage, Passage]:
-    """Both texts, each with the words picked out that the other lacks. Case and punctuation do not count."""
-    written_words, source_words = list(_WORD.finditer(written)), list(_WORD.finditer(source))
-    matcher = SequenceMatcher(None, _folded(written_words), _folded(source_words), autojunk=False)
+    """Both texts, each with the words picked out that the other lacks.
+
+    Case and punctuation do not count, and nor does what an ellipsis or a change in brackets stands for.
+    """
+    quoted, source_words = QuotedWords(written), list(WORD.finditer(source))
+    matcher = SequenceMatcher(None, quoted.words, [folded(word[0]) for word in source_words], autojunk=False)
     only_written, only_source = [], []
     for change, written_start, written_end, source_start, source_end in matcher.get_opcodes():
-        if change != "equal":
-            only_written.append(_span_of(written_words[written_start:written_end], "only-written"))
+        tokens = quoted.tokens[written_start:written_end]
+        is_liberty = bool(tokens) and all(token["liberty"] for token in tokens)
+        if change != "equal" and not is_liberty:
+            only_written.append(_span_of(tokens, "only-written"))
             only_source.append(_span_of(source_words[source_start:source_end], "only-source"))
     return Passage.of(written, only_written), Passage.of(source, only_source)
 
@@ -107,10 +112,6 @@ def differences(written: str, source: str) -> tuple[Passage, Passage]:
 def on_one_line(text: str) -> str:
     """Keeps every offset."""
     return text.replace("\n", " ")
-
-
-def _folded(words: list[re.Match[str]]) -> list[str]:
-    return [re.sub(r"[\[\]]", "", word[0]).casefold() for word in words]
 
 
 def _span_of(words: list[re.Match[str]], style: str) -> Span | None:

@@ -30,6 +30,8 @@ _CURVES_INCHES = 3
 _CASE_INCHES = 0.11
 _CASE_LABEL_POINTS = 7
 _LONGEST_CASE_LABEL = 20
+_MOST_WIDE_PANELS = 8
+_TITLE_CHARACTERS_AN_INCH = 13
 _LINE_STYLES: Any = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _SYSTEM_COLOURS = (
     # Okabe and Ito's colours, and then some of Paul Tol's, which stay apart for colour-blind readers.
@@ -51,7 +53,7 @@ class Canvas(NamedTuple):
     label_characters: int
     """A longer name beside an axis is wrapped."""
     legend_characters: int
-    """A longer name in a legend or over a panel is wrapped."""
+    """A longer name in a legend is wrapped."""
 
 
 PAPER = Canvas(inches_wide=7, columns=2, label_characters=48, legend_characters=44)
@@ -113,14 +115,16 @@ def confusion_codes(is_selected: np.ndarray, is_answer: np.ndarray) -> np.ndarra
 def grid(case_ids: Sequence[str], codes: Mapping[str, np.ndarray], canvas: Canvas) -> str:
     """A panel for each system. Its `confusion_codes` have a row for each case, padded with NaN."""
     columns = min(canvas.columns, len(codes))
+    if len(codes) > _MOST_WIDE_PANELS:
+        columns *= 2
     rows = math.ceil(len(codes) / columns)
-    titles = [textwrap.fill(name, canvas.legend_characters) for name in codes]
+    titles = [textwrap.fill(name, int(_TITLE_CHARACTERS_AN_INCH * canvas.inches_wide / columns)) for name in codes]
     panel_inches = _CASE_INCHES * len(case_ids) + _LINE_INCHES * (_most_lines(titles) + 2)
     with _drawing(canvas, 2 * _AXIS_INCHES + rows * panel_inches) as (figure, svg):
         for number, (title, cells) in enumerate(zip(titles, codes.values(), strict=True)):
             axes = figure.add_subplot(rows, columns, number + 1)
             _draw_codes(axes, cells)
-            axes.set_title(title, loc="left", fontsize="medium", fontweight="bold")
+            axes.set_title(title, loc="left", fontsize="small")
             if number % columns == 0:
                 labels = [case_id[:_LONGEST_CASE_LABEL] for case_id in case_ids]
                 axes.set_yticks(range(len(labels)), labels, fontsize=_CASE_LABEL_POINTS)

@@ -17,10 +17,10 @@ REPORT_CITATION = "[1999] 3 SCR 759"
 def test_scored_cases_show_each_paragraphs_rank_and_score_side_by_side(open_report, entail, tmp_path):
     rows = case_rows(example_cases())
     rows[1]["entailing"], rows[2]["entailing"], rows[3]["entailing"] = ["1"], None, [*rows[3]["entailing"], "1"]
-    rows[1] |= {"cited": REPORT_CITATION, "fragment": f"{REPORT_CITATION}: {rows[1]['fragment']}"}
+    rows[1]["cited"] = REPORT_CITATION
     rows[1]["paragraphs"][0]["text"] = f"{REPORT_CITATION} is cited."
     out = tmp_path / "out"
-    entail("score", write_jsonl(rows, tmp_path / "cases.jsonl"), "--out", out)
+    entail("score", write_jsonl(rows, tmp_path / "cases.jsonl"), "--out", out, "--model", "bm25")
     pairs = pd.read_parquet(out / "pairs").query("case_id == @rows[1]['case_id']").set_index("paragraph_id")
     for width in (PHONE, DESKTOP):
         page = open_report(out, width)
@@ -28,7 +28,7 @@ def test_scored_cases_show_each_paragraphs_rank_and_score_side_by_side(open_repo
         miss = page.locator("article").first
         left, right = (paragraph.bounding_box() for paragraph in miss.locator(".paragraph").all()[:2])
         assert (left["y"] == right["y"]) == (width == DESKTOP)
-    assert miss.inner_text().count(REPORT_CITATION) == 3
+    assert miss.inner_text().count(REPORT_CITATION) == 2
     headings = [
         re.fullmatch(r"Paragraph (\d+)(\D+)rank (\d+) score (\S+)", text)
         for text in miss.locator("h4").all_text_contents()
@@ -75,7 +75,7 @@ def test_a_campaign_has_its_figures_and_exports(open_report, entail, tmp_path):
 
     best = max(metrics, key=lambda name: metrics[name]["f1"])
     assert page.locator(".verdict").inner_text().startswith(f"{best} is best")
-    assert all(plot.bounding_box()["width"] <= PHONE for plot in page.locator("img").all())
+    assert all(shown.bounding_box()["width"] <= PHONE for shown in page.locator("img, table").all())
     assert page.evaluate("[...document.images].every(image => image.naturalWidth < 375)"), "drawn for a phone"
     cells = page.locator("tbody").first.locator("td:first-child").all()
     colours = {cell.inner_text(): as_hex(style(cell.locator("i"), "backgroundColor")) for cell in cells}

@@ -46,9 +46,11 @@ def test_the_matching_sentence_may_be_in_a_block_quotation():
     assert picked_out(Passage.of(text, [matching_sentence("notice by post", text)])) == ["Notice is given by post."]
 
 
-def test_differences_are_of_words_and_not_of_case_or_punctuation():
-    written, source = differences("[t]he rent is due in June, at noon", "Then “The rent is not due in May” at noon.")
-    assert (picked_out(written), picked_out(source)) == (["June"], ["Then", "not", "May"])
+def test_differences_are_of_words_and_not_of_a_quoters_liberties():
+    written, source = differences(
+        "[t]he rent . . . is due in June, at [the office]", "“The rent for a berth is not due in May” at our desk."
+    )
+    assert (picked_out(written), picked_out(source)) == (["June"], ["not", "May"])
 
 
 @pytest.mark.parametrize("start", [0, 500, 996])

@@ -22,8 +22,8 @@ function caseCard(item) {
     fact("Case", item.id),
     fact("Selected", item.selected.join(", ") || "none"),
     item.labelled && fact("Labelled", item.labelled.join(", ") || "none"),
-    fact("From", item.citing),
-    fact("Citing", item.cited),
+    fact("Citing decision", item.citing),
+    fact("Cited decision", item.cited),
   );
   return element(
     "article",

@@ -29,8 +29,7 @@ function linkFacts(item, isWhole) {
     element("b", { className: "status" }, FLAG_LABELS.get(item.status) ?? kinds.get(item.kind).label),
     element("b", { className: "mark print-only" }),
     fact("Pinpoint", item.pinpoint || "none"),
-    fact("Found", item.found),
-    fact("Confidence", item.confidence?.toFixed(2)),
+    item.found && element("span", {}, fact("Found", item.found), fact(" with confidence", item.confidence?.toFixed(2))),
     fact("Signal", item.signal),
     element("span", { className: "actions screen-only" }, address, actions),
   );

@@ -39,8 +39,8 @@ function searchedLinks(items, { decisions, terms }) {
 }
 
 // `sought` is what the search and the scope give. `held` and `leftOut` have passed the filters too, but for the status.
-function selectLinks(state, query) {
-  const sought = searchedLinks(passing(data.items, SCOPES, state), query);
+function selectLinks(items, state, query) {
+  const sought = searchedLinks(passing(items, SCOPES, state), query);
   const held = passing(sought, { ...COUNTED_FILTERS, ...DETAILED_FILTERS }, state);
   const isCountable = !state.search && !usesAny({ ...SCOPES, ...DETAILED_FILTERS }, state);
   return { sought, held, leftOut: isCountable ? passing(settings.leftOut, COUNTED_FILTERS, state) : [] };

@@ -18,7 +18,7 @@ const LINK_COLUMNS = {
 
 function linksView(state) {
   const query = parseQuery(state.search);
-  const { sought, held, leftOut } = selectLinks(state, query);
+  const { sought, held, leftOut } = selectLinks(data.items, state, query);
   const found = ofKind(held, state.kind);
   showTileCounts(held, leftOut);
   return {

@@ -15,8 +15,8 @@ function pageView(state) {
 
 // Of the flags that the list would have if none were marked.
 function showProgress(state) {
-  const { held } = selectLinks({ ...state, mark: "" }, parseQuery(state.search));
-  const flags = ofKind(held, state.kind).filter(isFlag);
+  const { held } = selectLinks(data.items.filter(isFlag), { ...state, mark: "" }, parseQuery(state.search));
+  const flags = ofKind(held, state.kind);
   const marked = flags.filter(markOf).length;
   byId("progress").textContent = marked ? `${formatted(marked)} of ${counted(flags.length, "flag")} marked` : "";
   const unstored = data.items.filter(isNewlyMarked).length;

@@ -7,11 +7,13 @@ const LETTERS_AND_DIGITS = /\d.*\p{L}|\p{L}.*\d/u;
 const QUOTED = /["“”]([^"“”]*)["“”]/g;
 // What a pasted title may have that the decision's own does not.
 const AROUND_A_TITLE = / (?:canlii|(?:at )?(?:paras?|paragraphs?|pp?)(?: \d+)+)(?= )/g;
+// Anything but a single space, which is by far the commonest and needs no replacing.
+const BETWEEN_WORDS = /[^\p{L}\p{N}]{2,}|[^\p{L}\p{N} ]/gu;
 
 // The words of a text, with a space before and after each.
 function searchable(text) {
   const letters = text.normalize("NFD").toLowerCase().replace(/[\p{M}.'‘’]/gu, "");
-  return ` ${letters} `.replace(/[^\p{L}\p{N}]+/gu, " ");
+  return ` ${letters} `.replace(BETWEEN_WORDS, " ");
 }
 
 // A word matches the start of a word. A number or a citation matches only whole, so that 7 does not find 70.
