@@ -1,6 +1,7 @@
 """Align a quotation with a passage, word by word, and tell real differences from a quoter's liberties."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -14,7 +15,7 @@ _Tokens = Sequence[re.Match[str]]
 _GAP = ""
 """Stands for an ellipsis or a bracketed change, where the source may have any words."""
 _LIBERTY = (
-    r"(?:[^\W_]*\[[^\[\]]{0,300}\])+[^\W_]*|…|\. ?\. ?\.|\* ?\* ?\*"
+    r"(?:[^\W_]{0,40}\[[^\[\]]{0,300}\]){1,4}[^\W_]*|…|\. ?\. ?\.|\* ?\* ?\*"
     r"|\((?i:sic|[^()]{0,30}(?:emphasis|omitted|omises?|soulign|italics)[^()]{0,30})\)"
 )
 _TOKEN = re.compile(rf"(?P<liberty>{_LIBERTY})|{WORD.pattern}")
@@ -44,6 +45,8 @@ _LOOSE_EDGE_WORDS = frozenset(
 _NEVER_A_NAME = frozenset("not no never only if unless non".split())
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
+_MOST_EQUAL_PAIRS = 30_000
+"""The matcher goes through them for each block. Prose has a few thousand, and a repeated phrase would take hours."""
 _MOST_OMITTED_AT_THE_START = 2
 _LONGEST_JUMP = 12
 """In words. A lone word that matches further off than this is a coincidence."""
@@ -143,7 +146,11 @@ class _Block:
 
 
 def _matching_blocks(quoted: QuotedWords, tokens: _Tokens) -> list[_Block]:
-    matcher = SequenceMatcher(None, quoted.words, [folded(token[0]) for token in tokens], autojunk=False)
+    words = [folded(token[0]) for token in tokens]
+    counts = Counter(words)
+    if sum(counts[word] for word in quoted.words) > _MOST_EQUAL_PAIRS:
+        return []
+    matcher = SequenceMatcher(None, quoted.words, words, autojunk=False)
     return [_Block(*block) for block in matcher.get_matching_blocks() if block.size]
 
 

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from entail_core.checks.quotations import locate
 from tests.checks.bench import ALDER, Bench
 
 HEARING = "A licence may not be revoked until its holder has been told the allegations"
@@ -70,6 +71,10 @@ def test_any_word_that_is_changed_is_found(bench):
     for place in range(len(words)):
         changed = [*words[:place], generator.choice(["never", "always", "seldom"]), *words[place + 1 :]]
         assert bench.row(f"A “{' '.join(changed)}”: {ALDER}, at para. 3.")["findings"] == ["misquoted"]
+
+
+def test_a_phrase_that_is_repeated_without_end_is_not_aligned():
+    assert locate("the oar " * 290, [("1", "the oar the " * 4000)], ["1"]).paragraphs == ()
 
 
 def test_another_authoritys_words_are_not_held_against_this_one(bench):
