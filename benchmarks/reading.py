@@ -25,8 +25,8 @@ from entail_core.law.references import same_decision
 from entail_core.law.statements import statements
 
 PINPOINTS, REFERENCES, PARAGRAPHS = 200, 200, 100
-LOOSE_ITEMS = 480
-"""Fewer than half of what the loose search finds are references to cases."""
+LOOSE_ITEMS = 400
+"""A little over half of what the loose search finds are references to cases."""
 NEAR, FAR, AFTER = 700, 2400, 150
 LONGEST_BLOCK = 500
 

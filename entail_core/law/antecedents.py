@@ -54,7 +54,10 @@ _THAT_CASE = r"(?:[Ii]n (?:that|the same) (?:case|judgment|decision)|[Dd]ans cet
 _TAKES_UP_THE_CASE = re.compile(rf"[^.]{{0,60}}\. (?:{_THAT_CASE}|There,|That was a case)")
 _BACK_TO_THE_CASE = re.compile(_THAT_CASE)
 _APPELLATE_JUDGE = re.compile(r"Lord|Lady|Baroness|LJ|MR")
-_SENTENCE_END = re.compile(r"[.?!](?<=[a-z]{3}.|..[\d)\]”_].)[”\"’')\]]{0,2} (?=[A-Z“\"\[])|\.” (?=[A-Z])|^\)?\. |\n")
+_SENTENCE_END = re.compile(
+    r"[.?!](?:(?<=[a-z]{3}.|..[\d)\]”_].)|(?<= (?:it|so|be|do|is|us|me|to|on|of|up|in).))"
+    r"[”\"’')\]]{0,2} (?=[A-Z“\"\[])|\.” (?=[A-Z])|^\)?\. |\n"
+)
 
 
 class Prominence(Enum):

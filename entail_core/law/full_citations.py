@@ -31,7 +31,9 @@ VOLUME_AT_A_PAGE = (
 """A report that was cited before, without its first page: `202 CLR at 983`."""
 _DATE = r"\d{1,2}(?:er)? [A-Za-zéû]{3,9} \d{4}"
 _ROLE = r"(?:dissenting|concurring|dissidente?|in dissent|for the (?:majority|[Cc]ourt))(?: in (?:part|the result))?"
-_REMARK = r"[Ee]mphasis|citations?|footnotes?|underlining|per|unreported|dec\.|no\.|en ligne|available|as [a-z]+ then"
+_REMARK = (
+    r"[Ee]mphasis|citations?|footnotes?|underlining|per|unreported|dec\.|no\.|en ligne|available|sub nom|as [a-z]+ then"
+)
 _STAGE = r"merits|preliminary objections|admissibility|just satisfaction"
 # What may stand between a reference and its pinpoint, or trail after both.
 _ASIDE = re.compile(
@@ -43,7 +45,8 @@ _ASIDE = re.compile(
     r"|,? not (?:yet )?published|, non publiée?|,? (?:HL|CA|PC|ECJ|DC|GC)\b|,? unreported"
     r"|(?:,| and) \d{3,5}/\d\d\b|,? (?:Series A,? [Nn]o\.? ?\d{1,3}|(?:Reports|ECHR) \d{4})(?:-[A-Z]{1,4})?\b"
     r"|, (?:Trial|Appeals|Grand) Chamber| ?\(\d\w\w Section\)"
-    rf"|,? (?:judgment )?(?:(?:given|decided|of) )?{_DATE}(?=(?: \(GC\))?,? (?:at )?(?:para|§|\[\d|Reports|Series))"
+    rf"|,? (?:judgment )?(?:(?:given|decided|of) )?{_DATE}"
+    r"(?=(?: \(GC\))?,? (?:at )?(?:para|§|\[\d|Reports|Series)|[,;.)])"
     r"|,? and (?:the )?case.law (?:there )?cited(?: therein)?| et (?:la )?jurisprudence citée"
     rf"|,? {VOLUME_AT_A_PAGE}|{_PAGES}"
 )

@@ -4,7 +4,7 @@ import re
 
 _LONGEST_ENDING = 60
 
-_EMPTY_BRACKETS = re.compile(r"[(\[](?:[ ,;.:]|see|also|at|and|e\.g|voir){0,12}[)\]]")
+_EMPTY_BRACKETS = re.compile(r"(?!\[(?:and|at|also)\])[(\[](?:[ ,;.:]|see|also|at|and|e\.g|voir){0,12}[)\]]")
 _EDITORS_NOTE = re.compile(
     r"(?i)[(\[](?:(?:my|our|original) emphasis|(?:emphasis|underlining|italics|(?:internal )?(?:citation|footnote"
     r"|reference)s?) (?:added|deleted|mine|supplied|omitted|removed|in (?:the )?original)|je souligne|nous soulignons)"

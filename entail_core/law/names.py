@@ -14,7 +14,7 @@ _TOKEN = re.compile(r"[^\s]+")
 _VERSUS = re.compile(r" (?:v|vs|c)\.? ")
 _JOINERS = frozenset(
     "v v. vs vs. c c. of the and for & de du la le des van von der re ex p p. parte on application to t/a plc "
-    "upon another others anor ors et al. inc. ltée - — –".split()
+    "della del di für das e y und voor en upon another others anor ors et al. inc. ltée - — –".split()
 )
 _SIGNALS = frozenset(
     """In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per Contra Compare
@@ -70,7 +70,7 @@ _COMMON_PARTY = re.compile(
     r"|British Columbia|Manitoba|Saskatchewan|Nova Scotia|New Brunswick|Attorney.General.*|Minister.*|Secretary.*"
     r"|Director.*|Commissioners?.*|Chief Constable.*|HM .*|United|United (?:States|Kingdom).*|Commission|Council"
     r"|Parliament|Court|Re|Reference|State|Government.*|Crown|Police|Human|Criminal|National|Canadian|British"
-    r"|England|Scotland|Wales|Ireland|Northern|Australia|Europe|France|Germany|Italy|London"
+    r"|England|Scotland|Wales|Ireland|Northern|Australia|Europe|France|Germany|Italy|London|Strasbourg|The"
     r"|Revenue|Inland|European|Public|Lord|Lady|Mr|New|Home|Case|Act|Article|Section|Charter|Code|Directive|It|I|A|An)"
 )
 
@@ -128,13 +128,13 @@ def _name_start(text: str, floor: int, end: int) -> int:
     return start
 
 
-def short_forms(name: str) -> Iterator[str]:
+def short_forms(name: str, is_against_a_state: bool = False) -> Iterator[str]:
     """The whole name, the leading words of each party that is not a common one, and those of both with "v"."""
     if not is_a_case_name(name) and len(name.split()) > _MOST_WORDS_WITHOUT_PARTIES:
         return
     parties = _VERSUS.split(name, maxsplit=1)
     forms = [list(_forms_of(party)) for party in parties]
-    for forms_of_a_party in forms:
+    for forms_of_a_party in forms[:1] if is_against_a_state else forms:
         yield from forms_of_a_party
     if len(parties) > 1:
         yield name

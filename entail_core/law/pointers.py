@@ -27,6 +27,7 @@ _AFTER_A_SPEAKER = re.compile(
     rf"|{JUDGE}|{HIGH_COURT}|majority|th(?:at|e same) case|judgment|speech|reasons|opinion|way|terms|conclusion)"
     r",? $"
 )
+_AFTER_A_JUDGE = re.compile(rf"{JUDGE}, $")
 _AFTER_A_CLAUSE = re.compile(r"(?:\b[a-z]+|[”\"’]), $|[”\"] $")
 _OPENS_A_CLAUSE = re.compile(
     r"(?:^|[.\n”\"] ?|\b(?:[Aa]nd|[Bb]ut|Then|Later|where|when|Thus|However|Further|Again|[A-Z]\w+ly),? )$"
@@ -100,6 +101,8 @@ def _start_if_free(match: re.Match[str], text: str) -> int | None:
         if not (_ENDS_AN_ASIDE.match(text, end) or names_the_reasons):
             return None
         return aside.start("at") if aside["at"] else start
+    if flat.endswith(", ", 0, start) and _AFTER_A_JUDGE.search(flat, floor, start):
+        return start
     preposition = _PREPOSITION.search(flat, floor, start)
     if preposition is None or _AFTER_ANOTHER_SOURCE.search(flat, floor, preposition.start()):
         return None

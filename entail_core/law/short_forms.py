@@ -7,6 +7,7 @@ from entail_core.law.authorities import squeezed
 from entail_core.law.full_citations import VOLUME_AT_A_PAGE, Citation
 from entail_core.law.names import form_key, short_forms
 from entail_core.law.namesakes import CitedCase, CitedCases, choose
+from entail_core.law.ranks import is_european
 from entail_core.law.references import Reference
 
 _LONGEST_FORM = 100
@@ -32,7 +33,7 @@ _NAMES_OPENING = re.compile(r"\b(?:(?:R|Regina|Reg)\.? [vc]\.?|Reference re|In r
 _INTRODUCED = re.compile(r"\b(?:[Ii]n|[Ss]ee|from|of|[Uu]nder|[Dd]ans|[Vv]oir|arrêt) (?:the )?$")
 _AS_A_SUBJECT = re.compile(
     r" (?:also |itself )?(?:held|holds|establishe[ds]|stands|teaches|confirm(?:s|ed)|ma[dk]es? (?:it )?clear"
-    r"|was a case|concerned|involved|recogni[sz]e[ds]|instructs|sets out|says|states|explains)\b"
+    r"|was a case|concerned|involved|recogni[sz]e[ds]|instructs|sets out|says|states|explain(?:s|ed))\b"
 )
 _AT_A_PAGE = re.compile(r"(?:,|,? [\[(]?\d.{0,30}?)? at (?:pp?\b|\d)")
 _VOLUME = re.compile(rf"(?<![\w/]){VOLUME_AT_A_PAGE}")
@@ -64,7 +65,7 @@ class ShortForms:
                 case = cited.record(citation, place)
                 for alias in citation.aliases:
                     _add(declared, form_key(alias), case)
-                for form in short_forms(citation.name):
+                for form in short_forms(citation.name, is_european(citation.references)):
                     _add(derived, form_key(form), case)
                 for reference in citation.references:
                     _add(self._volumes, squeezed(reference.key.rpartition(" ")[0]), case)

@@ -29,6 +29,7 @@ _SIGNAL = (
     r"|to (?:that|this) effect|similarly|citing|quoting|cited in|quoted in|aff[’']d|rev[’']d|per|in this regard"
     r"|[Ee]mphasis (?:added|deleted|in original)|dissenting|concurring|[Cc]ompare|in"
     r"|But|[Cc]ontra|however|too|further|with approval|(?:aff|rev)[’']?[dg]|affirmed|reversed|on other grounds|applying"
+    r"|(?<=, )(?:following|approving|adopting)(?= Cite)"
     r"|leave to appeal (?:to [\w.]{2,8} )?(?:refused|denied|dismissed)|[Vv]oir|aussi|également|notamment|citant|et"
     r"|par (?:exemple|analogie)|en ce sens)\b\.?"
 )
@@ -87,7 +88,7 @@ _STRAY_PINPOINT = re.compile(
 _SLOT = re.compile(ANY_SLOT)
 _ONLY_SIGNALS = re.compile(_SIGNAL)
 WORD = re.compile(r"[^\W\d_]{2,}")
-OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?\.? )(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
+OWN_NUMBER = re.compile(r"^[“\"‘']?(?:\[?\d{1,3}\]?(?:\.? |(?=\.\.\.|…)))(?=[A-Z.…\[])|(?<=[.”\"] )\d{1,3}\. (?=[A-Z])")
 _END_OF_A_CLAUSE = re.compile(r"(?<=[a-z)”]{2})(?:[.?][”\"]?(?= [A-Z“])|;)")
 
 

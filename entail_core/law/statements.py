@@ -140,15 +140,22 @@ class _Paragraph:
                     fragment = _with_its_lead(block, sentence.text)
                     if is_the_source_of(block, clusters, place):
                         quotations.append(quoted_block(block))
-                elif block := self._closed_block(index, cluster, citations):
+                elif block := self._closed_block(index, cluster, citations[0]):
                     fragment, quotations = without_citations(block), [quoted_block(block)]
                 else:
                     fragment = self._fragment(index, clusters, place)
                 if substance(fragment) < _FEWEST_TERMS:
                     fragment = ""
                 for citation in citations:
-                    if citation.is_a_use:
+                    if citation is not citations[0] and citation.closes_a_quotation:
+                        # The quotation ends with citations of its own.
+                        yield citation, self._closing_statement(index, cluster, citation, written)
+                    elif citation.is_a_use:
                         yield citation, Statement(fragment, written, quoted_from(citation, citations, quotations))
+
+    def _closing_statement(self, index: int, cluster: re.Match[str], citation: Citation, written: str) -> Statement:
+        block = self._closed_block(index, cluster, citation)
+        return Statement(without_citations(block), written, tuple(filter(None, [quoted_block(block)])))
 
     def _as_written(self, sentence: _Sentence) -> str:
         pieces = re.split(ANY_SLOT, sentence.text)
@@ -166,11 +173,11 @@ class _Paragraph:
                 return _block_from(lines, line + 1)
         return ""
 
-    def _closed_block(self, index: int, cluster: re.Match[str], citations: list[Citation]) -> str:
+    def _closed_block(self, index: int, cluster: re.Match[str], citation: Citation) -> str:
         line, lines = self._sentences[index].line, self._lines
         closes_line = index + 1 == len(self._sentences) or self._sentences[index + 1].line != line
         is_bracketed = cluster["aside"] and closes_line and cluster[0].startswith("[")
-        if citations and citations[0].closes_a_quotation and closes_line:
+        if citation.closes_a_quotation and closes_line:
             return lines[line][:_LONGEST_TEXT] if word_count(lines[line]) else lines[line - 1][:_LONGEST_TEXT]
         return lines[line][:_LONGEST_TEXT] if is_bracketed and line and lines[line - 1].endswith(":") else ""
 

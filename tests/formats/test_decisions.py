@@ -9,6 +9,8 @@ import pytest
 from fpdf import FPDF
 from PIL import Image
 
+from entail_core import EntailError, inspect
+from entail_core.cases import Rejected
 from entail_core.errors import InputError
 from entail_core.formats.decisions.files import list_files
 from entail_core.formats.decisions.table_row import read_row

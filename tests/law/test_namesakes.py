@@ -37,6 +37,15 @@ def meant(*paragraphs):
             ["2016 SCC 907"],
         ),
         (
+            ["See R. v. Birch, 2015 ONCA 901; R. v. Birch, 2016 SCC 907.", f"{RULE}: Birch, at para. 9."],
+            ["2016 SCC 907"],
+        ),
+        (["See R. v. Birch, 2015 ONCA 901; R. v. Birch, 2016 SCC 907.", f"{RULE}: Birch (C.A.), at para. 9."], []),
+        (
+            ["See Birch v France (2004) 40 EHRR 901.", "See Birch v France [2004] 40 EHRR 901.", "See Birch, para 9."],
+            ["(2004) 40 EHRR 901"],
+        ),
+        (
             ["See Birch v Alder [2002] 1 AC 915.", "See Birch v Alder [2001] UKHL 922.", f"{RULE}: Birch, para 9."],
             ["[2001] UKHL 922"],
         ),
