@@ -82,7 +82,9 @@ def _closest(statement: str, texts: Mapping[str, str]) -> str | None:
 
 
 def _highlighted(text: str, number: str, row: Row) -> Passage:
-    """The words that a finding quotes from the paragraph, or else the sentence that is most like the statement."""
+    """The words that an LLM or a finding quotes, or else the sentence that is most like the statement."""
     sources = [entry["source"] or entry["written"] for entry in row["evidence"] or () if entry["paragraph"] == number]
+    if row["llm_paragraph"] == number:
+        sources.insert(0, row["llm_quote"])
     passage = Passage.of(text, [find_roughly(source, text) for source in sources])
     return passage if passage.spans else Passage.of(text, [matching_sentence(row["fragment"], text)])

@@ -14,7 +14,8 @@ def sentence_of(row: Row) -> Passage | None:
     sentence = row["sentence"]
     if not sentence:
         return None
-    checked = find_exactly(row["fragment"], sentence, "checked")
+    # The statement gets the full stop that stands after the citation.
+    checked = find_exactly(row["fragment"].removesuffix("."), sentence, "checked")
     return Passage.of(sentence, [checked, find_exactly(row["name"], sentence, "case-name")])
 
 

@@ -79,7 +79,15 @@ def _card(row: Row) -> Item:
         "found": as_ranges(row["supporting"]),
         "relies": relied_on(row),
         "confidence": row["confidence"],
+        "llm": _llm_reading(row),
     }
+
+
+def _llm_reading(row: Row) -> dict[str, str] | None:
+    """Its paragraph is among the cited ones, and its sentence is in the reasons too."""
+    if row["llm_verdict"] is None:
+        return None
+    return {"model": row["llm_model"], "verdict": row["llm_verdict"], "quote": row["llm_quote"]}
 
 
 def _described(citation: str, decision: Decision | None) -> dict[str, Any]:

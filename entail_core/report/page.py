@@ -14,7 +14,7 @@ from entail_core import __version__
 from entail_core.errors import InputError
 from entail_core.runs.output_folder import OutputFolder
 from entail_core.storage.location import Location, PathLike
-from entail_core.storage.output_names import LINK, REPORT
+from entail_core.storage.output_names import CHECK, LINK, REPORT
 
 if TYPE_CHECKING:
     from entail_core.report.exhibits import Section
@@ -42,6 +42,8 @@ def write_report(folder: PathLike, export: PathLike | None = None) -> Location:
             from entail_core.report.links import links_view
 
             return run.add(REPORT, _render("links", links_view(run)))
+        if job == CHECK:
+            return run.add(REPORT, _stored_drafts_report(run))
         if job == "score":
             from entail_core.report.cases import cases_view
 
@@ -61,6 +63,15 @@ def drafts_report(links: pa.Table, read_decision: "ReadDecision", notes: Sequenc
     from entail_core.report.links import drafts_view
 
     return _render("links", drafts_view(links, read_decision, notes))
+
+
+def _stored_drafts_report(run: OutputFolder) -> bytes:
+    from entail_core.report.reader import set_aside_notes
+    from entail_core.runs.check_folder import CheckFolder
+
+    checked = CheckFolder(run.location)
+    notes = [*run.record["notes"], *set_aside_notes(run)]
+    return drafts_report(checked.read_links(), checked.read_texts().get, notes)
 
 
 def _export(sections: Sequence["Section"], folder: Location) -> None:

@@ -4,6 +4,12 @@ const FLAG_LABELS = new Map([
   ["doubtful", "Doubtful"],
   ["no_support", "No support"],
 ]);
+const LLM_VERDICTS = new Map([
+  ["supports", "supported"],
+  ["contradicts", "contradicted"],
+  ["does_not_address", "not addressed"],
+  ["unanswered", "no answer"],
+]);
 
 // Under a paragraph that the page shows already, the card leaves out its cited side.
 function linkCard(item, { withCitedSide = true } = {}) {
@@ -29,8 +35,9 @@ function linkFacts(item, isWhole) {
     element("b", { className: "status" }, FLAG_LABELS.get(item.status) ?? kinds.get(item.kind).label),
     element("b", { className: "mark print-only" }),
     fact("Pinpoint", item.pinpoint || "none"),
-    item.found && element("span", {}, fact("Found", item.found), fact(" with confidence", item.confidence?.toFixed(2))),
+    item.found && element("span", {}, fact("Found", item.found), fact(" with score", item.confidence?.toFixed(2))),
     fact("Signal", item.signal),
+    item.llm && fact(`LLM (${item.llm.model})`, LLM_VERDICTS.get(item.llm.verdict)),
     element("span", { className: "actions screen-only" }, address, actions),
   );
 }

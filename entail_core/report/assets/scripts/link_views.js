@@ -13,6 +13,8 @@ const LINK_COLUMNS = {
   name: (item) => item.name,
   pinpoint: (item) => item.pinpoint,
   supporting: (item) => item.found,
+  llm_verdict: (item) => item.llm?.verdict,
+  llm_quote: (item) => item.llm?.quote,
   night: (item) => item.night,
 };
 
