@@ -13,7 +13,7 @@ from entail_core.encoder.spec import Tuning
 from entail_core.methods.ready import load_model
 from entail_core.methods.training import train
 
-_DATA_SUFFIXES = {".json", ".txt", ".safetensors"}
+_DATA_SUFFIXES = {".json", ".txt", ".safetensors", ".model", ".jinja"}
 _ROUNDING = 0.02
 """How far a score may move with the size of its batch, as a transformer's does in bf16."""
 

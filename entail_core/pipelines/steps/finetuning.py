@@ -127,9 +127,10 @@ def _train_on_worker(settings: _WorkerSettings) -> None:
 
     torch.set_num_threads(settings.threads)
     context = ray.train.get_context()
-    device = best_device()
-    if device.type == "cuda":
-        device = get_device()  # The one that Ray granted, as the workers of a node see each other's GPUs.
+    granted = get_device()
+    if granted.type == "cuda" and torch.cuda.is_available():
+        torch.cuda.set_device(granted)  # The workers of a node see each other's GPUs.
+    device = granted if best_device().type == "cuda" else torch.device("cpu")
     if settings.uses_file_rendezvous:
         _rendezvous_in_a_file("nccl" if device.type == "cuda" else "gloo")
     trainer = Trainer(ray.get(settings.spec), device)
