@@ -32,12 +32,16 @@ class Evidence:
 
 
 def paragraphs_named(numbers: Sequence[str]) -> str:
-    """Such as "paragraph 4" or "paragraphs 4-7, 9"."""
+    """Such as "paragraph 4" or "paragraphs 4–7, 9"."""
+    return f"paragraph {numbers[0]}" if len(numbers) == 1 else f"paragraphs {as_ranges(numbers)}"
+
+
+def as_ranges(numbers: Sequence[str]) -> str:
+    """With an en dash, as a spreadsheet would take 4-7 for a date."""
     runs: list[list[str]] = []
     for number in numbers:
         if runs and int(number) == int(runs[-1][-1]) + 1:
             runs[-1].append(number)
         else:
             runs.append([number])
-    listed = ", ".join(run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
-    return f"paragraph {listed}" if len(numbers) == 1 else f"paragraphs {listed}"
+    return ", ".join(run[0] if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs)

@@ -25,6 +25,8 @@ ANSWERS = "entailing_paragraphs.txt"
 _PARTS = {FRAGMENT, PARAGRAPHS, BASE_CASE, ANSWERS}
 
 _PARAGRAPH_NUMBER = re.compile(r"\[(\d{1,4})\]")
+_EARLY_PARAGRAPH_NUMBER = re.compile(r"\[\d{1,3}\]")
+"""At a decision's opening, four digits in brackets are a year, as in "[1999] 3 SCR 759"."""
 _LARGEST_NUMBERING_STEP = 3
 """A number in brackets that does not follow the last one this closely is a year, or a quoted paragraph's."""
 _FRAGMENT_WORDS_SOUGHT = 8
@@ -186,7 +188,7 @@ def _fragment_position(fragment: str, decision: str) -> int:
 
 def _decision_name(opening: str) -> str | None:
     """The layout gives no citation, so a decision is named by its opening words, with a digest if they are many."""
-    name = " ".join(re.findall(r"\w+", clean(_PARAGRAPH_NUMBER.sub(" ", opening))))
+    name = " ".join(re.findall(r"\[\d{4}\]|\w+", clean(_EARLY_PARAGRAPH_NUMBER.sub(" ", opening))))
     if len(name) > _LONGEST_NAME:
         suffix = f" {digest(name)[:_NAME_DIGEST_CHARACTERS]}"
         return name[: _LONGEST_NAME - len(suffix)] + suffix

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from entail_core.checks.findings import as_ranges
 from entail_core.checks.verdict import FLAGS, Status
 from entail_core.law.decision import Decision
 from entail_core.report.link_rows import Row
 from entail_core.report.passages import Passage, find_roughly, matching_sentence, on_one_line
-from entail_core.report.ranges import as_ranges
 from entail_core.signals.matches import Matches
 
 _MOST_NAMED_IN_VIEW = 2

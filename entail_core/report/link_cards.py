@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from entail_core.checks.findings import as_ranges
 from entail_core.law.decision import Decision
 from entail_core.law.references import find_references
 from entail_core.report.blocks import Item
 from entail_core.report.cited_text import cited_paragraphs
 from entail_core.report.citing_text import paragraph_around, sentence_of
 from entail_core.report.link_rows import Row
-from entail_core.report.ranges import as_ranges
 from entail_core.report.reader import MOST_IN_FULL, web_address
 from entail_core.report.reasons import reasons_for
 from entail_core.runs.links import relied_on
@@ -76,7 +76,7 @@ def _card(row: Row) -> Item:
         "cited": row["cited"],
         "name": row["name"],
         "pinpoint": as_ranges(row["pinpoint"]),
-        "found": as_ranges(row["supporting"]),
+        "found": as_ranges(sorted(row["supporting"], key=int)),
         "relies": relied_on(row),
         "confidence": row["confidence"],
         "llm": _llm_reading(row),

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from entail_core.checks.findings import Finding
+from entail_core.checks.findings import Finding, as_ranges
 from entail_core.checks.verdict import Status
 from entail_core.law.decision import Decision
 from entail_core.report.link_kinds import FINDING_LABELS, WHY_UNCHECKED
 from entail_core.report.link_rows import Row
 from entail_core.report.passages import differences
-from entail_core.report.ranges import as_ranges
 
 Reason = dict[str, Any]
 """A `finding` or None, its `label`, a `message`, and perhaps the `written` and the `source` passages that differ."""

@@ -176,6 +176,11 @@ def test_the_base_case_gives_the_citing_decision_and_the_place(files):
     assert first.citing == second.citing != third.citing
 
 
+def test_the_citing_decisions_name_keeps_its_year(files):
+    (files / "001/base_case.txt").write_text("[1999] 3 SCR 759\n[1]\nFRAGMENT_SUPPRESSED\n[2]\nDone.")
+    assert read_cases(files)[0].citing == "[1999] 3 SCR 759"
+
+
 def test_the_cases_that_cite_a_decision_share_a_shard(tmp_path):
     write_folders(many_cases(18, paragraphs=450), tmp_path)
     shards = [{case.decision_digest for case in shard.read()[0]} for shard in open_source([tmp_path]).shards]

@@ -268,7 +268,7 @@ def test_a_link_has_its_sentence_signal_and_opinion(nights, entail):
     link = nights.links.iloc[-1]
     assert (link["sentence"], link["signal"], link["opinion"]) == (sentence, "see also", "dissent")
     entail("report", nights.out)
-    assert '"judge\\u0027s pinpoint","dissent"' in (nights.out / "report.html").read_text()
+    assert '"opinion":"dissent, Yew J."' in (nights.out / "report.html").read_text()
 
 
 def test_the_night_warns_of_a_gap_in_the_numbering(nights):
