@@ -39,6 +39,13 @@ install: .venv/.installed .venv/.spacy-models
 		|| $(BIN)/playwright install --only-shell chromium
 	touch $@
 
+# The tests' LLM server. Without micromamba or a `llama-server` on the path, the tests that need it are skipped.
+.venv/.llama: | .venv/.installed
+	if command -v micromamba >/dev/null && ! command -v llama-server >/dev/null; then \
+		micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/.venv/llama 'llama.cpp=*=cpu*'; \
+	fi
+	touch $@
+
 demo: .venv/.installed
 	@echo "The cases and decisions in this demo are invented."
 	$(BIN)/entail score examples/invented-cases.jsonl --out runs/demo --overwrite
@@ -53,7 +60,7 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-test: install .venv/.seaweedfs .venv/.chromium lint
+test: install .venv/.seaweedfs .venv/.chromium .venv/.llama lint
 	$(BIN)/pytest
 
 # For work between commits: no Ray, object store or browser, and none of the slow tests.
@@ -79,7 +86,7 @@ runs/peers/onnx runs/peers/openvino:
 	$@/bin/pip uninstall --quiet --yes torchvision
 
 bench: install peers
-	for name in score encoder finetune campaign scale; do $(BIN)/python -m benchmarks.$$name "$(NEED_DATA)" || exit; done
+	for name in score encoder reranker finetune campaign scale; do $(BIN)/python -m benchmarks.$$name "$(NEED_DATA)" || exit; done
 	$(BIN)/python -m benchmarks.parsing
 	$(BIN)/python -m benchmarks.nights
 
@@ -88,6 +95,8 @@ bench-accuracy: .venv/.installed
 	$(BIN)/python -m benchmarks.ablation runs/accuracy
 	$(BIN)/python -m benchmarks.mining "$(NEED_DATA)"
 	$(BIN)/python -m benchmarks.verdicts "$(NEED_DATA)" runs/verdicts
+	$(BIN)/python -m benchmarks.llm "$(NEED_DATA)"
+	$(BIN)/python -m benchmarks.llm_links "$(NEED_DATA)" runs/verdicts
 
 bench-papers: install
 	$(BIN)/python -m benchmarks.papers "$(NEED_DATA)" runs/papers

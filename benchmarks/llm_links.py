@@ -16,7 +16,7 @@ from benchmarks.pinpoints import SCC_TEST_YEARS, data_argument
 from benchmarks.planted_faults import cite
 from benchmarks.replay import read_recording, replaying
 from benchmarks.timing import header, row
-from benchmarks.verdicts import _in_place_of, link_real_decisions
+from benchmarks.verdicts import in_place_of, link_real_decisions
 from entail_core import Llm, load_model
 from entail_core.checks.verdict import FLAGS
 from entail_core.cli import llm_options
@@ -59,7 +59,7 @@ def spoiled_uses(data: Path, index: Index, split: str) -> dict[str, UseInContext
         query = queries[spoiled["id"]]
         for version in ("wrong", "faithful"):
             text = cite(spoiled[version], spoiled["cited"], [str(spoiled["paragraph"])])
-            for found in _in_place_of(index, query["citing"], str(query["citing_paragraph"]), text)[-1:]:
+            for found in in_place_of(index, query["citing"], str(query["citing_paragraph"]), text)[-1:]:
                 uses[f"{version}/{spoiled['id']}"] = found
     return uses
 

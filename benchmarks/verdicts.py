@@ -64,13 +64,13 @@ def show_spoiled(data: Path, index: Index, linker: Linker, split: str) -> None:
         for spoiled in statements:
             query = queries[spoiled["id"]]
             text = cite(spoiled[version], spoiled["cited"], [str(spoiled["paragraph"])])
-            uses += _in_place_of(index, query["citing"], str(query["citing_paragraph"]), text)[-1:]
+            uses += in_place_of(index, query["citing"], str(query["citing_paragraph"]), text)[-1:]
         rows = [link.row for link in linker.link(uses)]
         share(f"{version.capitalize()} statements flagged", (link["status"] in FLAGS for link in rows))
         share(f"{version.capitalize()} statements `confirmed`", (link["status"] == Status.CONFIRMED for link in rows))
 
 
-def _in_place_of(index: Index, citing: str, number: str | None, text: str) -> list[UseInContext]:
+def in_place_of(index: Index, citing: str, number: str | None, text: str) -> list[UseInContext]:
     decision = index.read(citing)
     assert decision
     alone = replace(decision, paragraphs=((number or "1", text), (decision.paragraphs[-1][0], "")))
@@ -86,7 +86,7 @@ def show_planted(index: Index, linker: Linker, real: Sequence[tuple[UseInContext
         for found, link in real:
             assert link.cited
             if text := plant(found.use, linker.decision_of(link.cited), decisions, generator):
-                planted = map(linker.examine, _in_place_of(index, found.citing, found.use.citing_paragraph, text))
+                planted = map(linker.examine, in_place_of(index, found.citing, found.use.citing_paragraph, text))
                 evidence = [evidence for other in planted if other for evidence in other.examined.evidence]
                 outcomes.append(any(found.finding == finding for found in evidence))
         share(f"Planted `{finding}` found", outcomes)
