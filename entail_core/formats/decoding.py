@@ -22,6 +22,8 @@ COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {"gz": gzip.open, "bz2": b
 
 
 def decode(content: bytes, source: object) -> str:
+    if not content:
+        return ""  # The library would log that it replaced characters.
     return _detect_and_decode(content, source).unicode_markup or ""
 
 
@@ -58,6 +60,8 @@ def read_lines(file: Node) -> Iterator[str]:
 
 def _detect_encoding(stream: IO[bytes], source: object) -> str:
     sample = bytearray(stream.read(_SAMPLE_BYTES))
+    if not sample:
+        return "utf-8"
     # The sample must not end inside a character. Reading four bytes at a time keeps UTF-16 and UTF-32 aligned.
     while sample[-1:] >= _FIRST_NON_ASCII_BYTE and (more := stream.read(4)):
         sample += more

@@ -84,15 +84,16 @@ class _Paragraph:
 
     def read(self, last_cited: Antecedent | None) -> None:
         """`last_cited` is the case that the paragraph before ended with. Only an opening `ibid` takes it up."""
-        first = min([*self._named[:1], *self._pointers[:1]], key=_start_of, default=None)
+        line_breaks = [line_break.start() for line_break in re.finditer("\n", self._text)]
+        events: list[Citation | Pointer | int] = [*self._named, *self._pointers, *line_breaks]
+        events.sort(key=_start_of)
+        first = next((event for event in events if not isinstance(event, int)), None)
         if last_cited and isinstance(first, Pointer) and first.is_ibid:
             self.antecedent = replace(last_cited)
             self.antecedent.leave_its_sentence()
-        line_breaks = [line_break.start() for line_break in re.finditer("\n", self._text)]
-        events: list[Citation | Pointer | int] = [*self._named, *self._pointers, *line_breaks]
         limits = iter([citation.start for citation in self._named] + [len(self._text)])
         limit = next(limits)
-        for event in sorted(events, key=_start_of):
+        for event in events:
             if isinstance(event, Citation):
                 self._cite(event)
                 limit = next(limits)

@@ -95,6 +95,10 @@ def substance(statement: str) -> int:
     return sum(word.islower() and word not in _EMPTY_WORDS for word in WORD.findall(statement))
 
 
+def _if_a_statement(fragment: str) -> str:
+    return fragment if substance(fragment) >= _FEWEST_TERMS else ""
+
+
 def _is_cut_out(citation: Citation) -> bool:
     """A mere mention of a case is a part of the statement."""
     return citation.is_a_use or bool(citation.pinpoint) or (citation.form == "full" and bool(citation.name))
@@ -135,27 +139,28 @@ class _Paragraph:
                 citations = list(islice(waiting, cluster[0].count(MARK)))
                 if not any(citation.is_a_use for citation in citations):
                     continue
-                quotations = quoted[place]
-                if not _is_superseded(citations, sentence) and (block := self._introduced_block(sentence, cluster)):
-                    fragment = _with_its_lead(block, sentence.text)
-                    if is_the_source_of(block, clusters, place):
-                        quotations.append(quoted_block(block))
-                elif block := self._closed_block(index, cluster, citations[0]):
-                    fragment, quotations = without_citations(block), [quoted_block(block)]
-                else:
-                    fragment = self._fragment(index, clusters, place)
-                if substance(fragment) < _FEWEST_TERMS:
-                    fragment = ""
+                fragment, quotations = self._backed_by(index, clusters, place, citations, quoted[place])
                 for citation in citations:
-                    if citation is not citations[0] and citation.closes_a_quotation:
-                        # The quotation ends with citations of its own.
-                        yield citation, self._closing_statement(index, cluster, citation, written)
+                    # A block may end with citations of its own, right before the pinpoint that closes it.
+                    if citation.closes_a_quotation and (block := self._closed_block(index, cluster, citation)):
+                        words = quoted_from(citation, [citation], [quoted_block(block)])
+                        yield citation, Statement(_if_a_statement(without_citations(block)), written, words)
                     elif citation.is_a_use:
-                        yield citation, Statement(fragment, written, quoted_from(citation, citations, quotations))
+                        words = quoted_from(citation, citations, quotations)
+                        yield citation, Statement(_if_a_statement(fragment), written, words)
 
-    def _closing_statement(self, index: int, cluster: re.Match[str], citation: Citation, written: str) -> Statement:
-        block = self._closed_block(index, cluster, citation)
-        return Statement(without_citations(block), written, tuple(filter(None, [quoted_block(block)])))
+    def _backed_by(
+        self, index: int, clusters: list[re.Match[str]], place: int, citations: list[Citation], quoted: list[str]
+    ) -> tuple[str, list[str]]:
+        """A cluster's statement and quotations. `quoted` are those that its own sentence gives it."""
+        sentence, cluster = self._sentences[index], clusters[place]
+        if not _is_superseded(citations, sentence) and (block := self._introduced_block(sentence, cluster)):
+            if is_the_source_of(block, clusters, place):
+                quoted = [*quoted, quoted_block(block)]
+            return _with_its_lead(block, sentence.text), quoted
+        if block := self._closed_block(index, cluster, citations[0]):
+            return without_citations(block), [quoted_block(block)]
+        return self._fragment(index, clusters, place), quoted
 
     def _as_written(self, sentence: _Sentence) -> str:
         pieces = re.split(ANY_SLOT, sentence.text)
