@@ -14,7 +14,7 @@ from entail_core.cli.terminal import say
 def report(run: str, export: str | None) -> None:
     """Write RUN/report.html, one file that opens offline.
 
-    RUN is a folder from `link`, `check`, `score` or `crossval`. Its input is no longer needed.
+    RUN is a folder from `link`, `check`, `score`, `fuse` or `crossval`. Its input is no longer needed.
     """
     from entail_core.report.page import write_report
 

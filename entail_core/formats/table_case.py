@@ -59,9 +59,9 @@ class CaseRows:
             details = {
                 "citing": _single_value(rows, "citing", as_id),
                 "cited": _single_value(rows, "cited", as_id),
-                "year": _single_value(rows, "year", _whole_number),
-                "citing_paragraph": _single_value(rows, "citing_paragraph", _whole_number),
-                "citing_paragraphs": _single_value(rows, "citing_paragraphs", _whole_number),
+                "year": _single_value(rows, "year", whole_number),
+                "citing_paragraph": _single_value(rows, "citing_paragraph", whole_number),
+                "citing_paragraphs": _single_value(rows, "citing_paragraphs", whole_number),
             }
             fragment = _single_value(rows, "fragment", _text) or ""
             context = _single_value(rows, "context", _text)
@@ -112,7 +112,7 @@ def _from_case_row(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names | 
         if fields.get("id") is None or "text" not in fields:
             raise InputError(f"entry {number} of its paragraphs needs an id and a text")
         paragraphs.append((as_id(fields["id"]), _text(fields["text"])))
-    answers = None if _is_blank(values.get("entailing")) else parse_names(values["entailing"])
+    answers = None if is_blank(values.get("entailing")) else parse_names(values["entailing"])
     return paragraphs, answers
 
 
@@ -122,7 +122,7 @@ def _from_pair_rows(rows: Sequence[Row]) -> tuple[list[tuple[str, str]], Names |
         if row.values.get("paragraph_id") in (None, "") or "paragraph" not in row.values:
             raise InputError(f"{row.place} lacks its paragraph_id or paragraph")
         name = bare_id(as_id(row.values["paragraph_id"]))
-        pair = (_text(row.values["paragraph"]), _label(row))
+        pair = (_text(row.values["paragraph"]), label_of(row))
         if pairs.setdefault(name, pair) != pair:
             raise InputError(f"{row.place} repeats paragraph {name} with another text or label")
     names_in_order = sorted(pairs, key=lambda name: (id_key(name), name))
@@ -138,9 +138,9 @@ def _with_whole_ids(paragraphs: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return paragraphs if any("." in name for name, _ in whole) else whole
 
 
-def _label(row: Row) -> bool | None:
+def label_of(row: Row) -> bool | None:
     value = row.values.get("label")
-    if _is_blank(value):
+    if is_blank(value):
         return None
     word = str(value).strip().lower()
     with suppress(ValueError):
@@ -154,14 +154,14 @@ def _single_value(rows: Sequence[Row], column: str, convert: Callable[[Any], T])
     """The one value that a case's rows give a column. Blank cells, as under a merged cell, do not count."""
     cells = [row.values.get(column) for row in rows]
     # A cell may hold a list, which cannot be hashed.
-    distinct = {repr(cell): cell for cell in cells if not _is_blank(cell)}
+    distinct = {repr(cell): cell for cell in cells if not is_blank(cell)}
     values = list(map(convert, distinct.values()))
     if len(values) > 1 and len({clean(str(value)) for value in values}) > 1:
         raise InputError(f"its rows disagree on the {column}")
     return values[0] if values else None
 
 
-def _is_blank(value: Any) -> bool:
+def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return len(value) < _BLANK_LENGTH_LIMIT and value.strip().lower() in _BLANK
     is_nan = value != value
@@ -171,12 +171,12 @@ def _is_blank(value: Any) -> bool:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if _is_blank(value):
+    if is_blank(value):
         return ""
     raise InputError(f"expected text, found {value!r:.40}")
 
 
-def _whole_number(value: Any) -> int:
+def whole_number(value: Any) -> int:
     text = as_id(value).removesuffix(".0")
     if not is_whole_number(text):
         raise InputError(f"expected a whole number, found {value!r:.40}")

@@ -1,13 +1,12 @@
 """Rows of `links/` as the cards that `assets/scripts/link_card.js` shows."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from entail_core.checks.findings import as_ranges
+from entail_core.law.courts import court_of
 from entail_core.law.decision import Decision
-from entail_core.law.references import find_references
 from entail_core.report.blocks import Item
 from entail_core.report.cited_text import cited_paragraphs
 from entail_core.report.citing_text import paragraph_around, sentence_of
@@ -92,19 +91,10 @@ def _llm_reading(row: Row) -> dict[str, str] | None:
 
 def _described(citation: str, decision: Decision | None) -> dict[str, Any]:
     if decision is None:
-        return {"court": _court(citation)}
+        return {"court": court_of(citation) or "Other"}
     return {
-        "court": _court(citation),
+        "court": court_of(citation) or "Other",
         "name": decision.name,
         "url": web_address(decision.url),
         "parallels": [parallel for parallel in decision.citations if parallel != citation],
     }
-
-
-def _court(citation: str) -> str:
-    """As the citation abbreviates it. A decision that is known only by a report goes under that report."""
-    for reference in find_references(citation):
-        if reference.kind == "docket" or reference.text.startswith("EU:"):
-            return "CJEU"
-        return reference.series or " ".join(re.findall(r"[^\W\d]+", reference.text.partition("(")[0]))
-    return "Other"

@@ -44,7 +44,7 @@ def write_report(folder: PathLike, export: PathLike | None = None) -> Location:
             return run.add(REPORT, _render("links", links_view(run)))
         if job == CHECK:
             return run.add(REPORT, _stored_drafts_report(run))
-        if job == "score":
+        if job in ("score", "fuse"):
             from entail_core.report.cases import cases_view
 
             return run.add(REPORT, _render("cases", cases_view(run)))

@@ -48,7 +48,7 @@ class OutputFolder:
 
     def require_scored_cases(self) -> Self:
         job = self.require_complete().record["job"]
-        if job not in ("score", "crossval"):
+        if job not in ("score", "crossval", "fuse"):
             raise InputError(f"{self.location} is from `entail {job}`, and holds no scored cases")
         return self
 

@@ -24,7 +24,7 @@ _UNFINISHED = "UNFINISHED.parquet"
 
 
 class RunFolder(OutputFolder):
-    jobs = ("score", "crossval", "mine")
+    jobs = ("score", "crossval", "fuse", "mine")
 
     @contextmanager
     def claim(self, identity: Mapping[str, Any], overwrite: bool) -> Iterator[Location | None]:
