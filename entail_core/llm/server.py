@@ -180,6 +180,9 @@ class Server:
             if status in (400, 422) and name in sent and complaint.search(error.message):
                 self._refused.add(name)
                 return ParameterRefused(f"the server refused {name}")
+        # `transformers serve` fails in this way on a model that it cannot load.
+        if is_check and status == 500 and (listed := self.listed_models()) and self.llm.model not in listed:
+            return self.wrong_model(detail)
         if status == 408 or status >= 500:
             return Unavailable(f"the server failed with status {status}")
         if is_check:

@@ -118,7 +118,7 @@ class Stub(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(*failure(404))
+        self._send(200, {"data": [{"id": "stub"}]})
 
     def do_POST(self):
         stub = self.server

@@ -163,8 +163,15 @@ def test_a_url_where_nothing_listens_fails_in_the_first_check():
         Asker(Llm(f"http://127.0.0.1:{port}/v1", "stub"), None).check()
 
 
-def test_a_busy_server_passes_the_first_check(stub):
-    stub.reply_to_check = lambda _: failure(429)
+def test_a_server_that_fails_on_a_model_it_does_not_list_fails_the_first_check(stub):
+    stub.reply_to_check = lambda _: failure(500)
+    with pytest.raises(SettingError, match="it lists stub"):
+        Asker(Llm(stub.url, "misspelt"), None).check()
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_a_busy_server_passes_the_first_check(stub, status):
+    stub.reply_to_check = lambda _: failure(status)
     asker = asker_for(stub)
     asker.check()
     assert asker.ask(QUESTION)
