@@ -9,6 +9,7 @@ encoder's actor never waits for an LLM's server.
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Generic, NoReturn
 
 import ray.cloudpickle
@@ -60,6 +61,9 @@ class ShardExecutor(Generic[ShardT, ResultT]):
         self.size = len(self._finished_earlier) + len(self._pending)
         uses_encoder = any(step.signal.uses_encoder for step in job.steps_before_llm)
         self.pool = plan(len(self._pending)) if uses_encoder and self._pending else None
+        if self.pool and job.asks_llm and not self.pool.gpus_each:
+            # CPU actors that may grow hold whole CPUs, and would leave none for the tasks that ask the LLM.
+            self.pool = replace(self.pool, max_size=self.pool.size)
 
     def __iter__(self) -> Iterator[tuple[str, ResultT]]:
         for name in self._finished_earlier:
