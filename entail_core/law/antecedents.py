@@ -37,7 +37,7 @@ _SPEAKER_BEFORE_IN = re.compile(
 _IN_A_COMPARISON = re.compile(r"\b(?:[Aa]s|[Uu]nlike|[Ll]ike|than) in $")
 _TREATS_A_CASE = re.compile(
     r"(?i:\b(?:consider|appl[yi]|rel[yi]|refer|cit|quot|follow|distinguish|adopt|endors|(?:dis)?approv|discuss|dr[ae]w"
-    r"|(?:re)?affirm|overrul|reject|doubt|summari[sz]|review|explain|analys)"
+    r"|(?:re)?affirm|overrul|depart|reject|doubt|summari[sz]|review|explain|analys)"
     r"r?(?:ed|ing)?)(?: (?:on|upon|to|from|with approval))? "
     r"(?:[^,;:]{0,40}?\b(?:decision|judgment|holding|reasoning|approach|dict\w+|principles?|test|analysis|speech"
     r"|passage|observations?|statement|guidance|rule)"
@@ -220,7 +220,8 @@ def antecedent_of(citation: Citation, text: str, speakers: set[str]) -> Antecede
         is_treated = True
     if not is_treated and all(voice in tied or _may_be_its_voice(voice, known, prominence) for voice in voices):
         antecedent = Antecedent(citation, prominence, known)
-        if prominence is not Prominence.TOPIC and not citation.pinpoint and _follows_a_lower_court(citation, text):
+        is_only_named = prominence is not Prominence.TOPIC or (nearby > 0 and not tied)
+        if is_only_named and not citation.pinpoint and _follows_a_lower_court(citation, text):
             antecedent.yield_to_another(is_a_rival=True)
         return antecedent
     # In "The judge applied Birch, where Oak J. said (para. 9)", the next words are about the case.

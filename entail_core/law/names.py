@@ -157,7 +157,7 @@ def _leading_words(party: str) -> list[str]:
     """ "Birch and Sons Ltd" gives "Birch", "Birch and Sons" and itself."""
     words = party.partition(" (")[0].partition(",")[0].split()[:_MOST_WORDS_IN_A_FORM]
     forms = [" ".join(words[:count]) for count, word in enumerate(words, 1) if word[0].isupper()]
-    return [form for form in forms if len(form) > 1]
+    return [form for form in forms if len(form.rstrip(".")) > 1]
 
 
 def form_key(form: str) -> str:

@@ -77,6 +77,7 @@ _IS_COMPLETE = re.compile(
 _ENDS_IN_A_PHRASE = re.compile(r", \w+$")
 _PREDICATE = re.compile(r" (?!(?:the|an?|it|this|he|she|they|where)\b)[a-z]")
 _GOES_STRAIGHT_ON = re.compile(rf" (?:that|{REPORTING_VERB})\b")
+_VERB_FOLLOWS = re.compile(r" (?:is|was|were|has|can|may|must|supports?|requires?|shows?|establishe[ds])\b")
 _AS_SAID = re.compile(rf", as [^,]{{1,40}} {REPORTING_VERB} $")
 _MAY_HOLD_A_PINPOINT = re.compile(r"[Pp]ar(?:a|s?\.? ?[\d\[])|[¶§]|\[ ?\d")
 _STRAY_PINPOINT = re.compile(
@@ -156,6 +157,9 @@ def _filling(cluster: re.Match[str]) -> str:
     text, comma = cluster.string, cluster["comma"] or ""
     before = text[max(0, cluster.start() - _LONGEST_CLAUSE) : cluster.start()]
     goes_straight_on = _GOES_STRAIGHT_ON.match(text, cluster.end())
+    if comma and (_VERB_FOLLOWS.match(text, cluster.end()) or before.endswith((" where", " which"))):
+        # The comma only closed the citation, as in "Birch, at para. 9, requires notice".
+        return "" if cluster["first_comma"] else _stand_in(cluster, before)
     if cluster["first_comma"]:
         # Two commas around it go with it, unless the first one also ends a phrase, as in "However, in Birch, ...".
         return " " if goes_straight_on and (comma or not _ENDS_IN_A_PHRASE.search(before)) else ", "

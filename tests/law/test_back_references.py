@@ -139,6 +139,7 @@ def test_a_discussion_outlasts_asides_quotations_and_paragraphs(paragraphs):
         [f"{TOPIC} The Grand Chamber held that no notice is owed (para. 9)."],
         [f"He based his ruling on Birch v. Alder, {BIRCH}, stating that no notice is owed (para. 9)."],
         [f"Larch J. considered the decision in Birch v. Alder, {BIRCH}. He held that no notice is owed (para. 9)."],
+        [f"We should depart from the decision of the Court in Birch v. Alder, {BIRCH}, on notice (para. 9)."],
         [f"{ASIDE} Notice is owed too (Tarn, at p. 30). It must be in writing: ibid at para. 9."],
     ],
 )

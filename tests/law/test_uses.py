@@ -139,6 +139,10 @@ def test_each_quotation_goes_to_its_source(text, birch, elm):
             f"Under {BIRCH}, a licence lapses when:\n(a) its holder dies; or\n(b) its term ends.",
             "Under that case, a licence lapses when: (a) its holder dies; or (b) its term ends.",
         ),
+        (
+            f"It is said that {BIRCH}, at para. 7, supports a duty to give notice.",
+            "It is said that that case supports a duty to give notice.",
+        ),
         (f"{BIRCH} requires notice before every hearing.", "That case requires notice before every hearing."),
         (f"Notice is owed “before every hearing” (emphasis added): {BIRCH}.", "Notice is owed “before every hearing”."),
         (
