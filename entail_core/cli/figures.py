@@ -37,7 +37,7 @@ def show_figures(metrics: Mapping[str, Mapping[str, Any]], comparisons: Sequence
     names = sorted(metrics, key=lambda name: -metrics[name]["f1"])
     p_values = {frozenset((test["first"], test["second"])): test["p_value"] for test in comparisons}
     rows = [_system_row(name, metrics[name], p_values.get(frozenset((name, names[0])))) for name in names]
-    _show_table(_HEADER, rows)
+    show_table(_HEADER, rows)
     for name in names:
         if figures := metrics[name].get("sentence_pairs"):
             say(
@@ -60,7 +60,7 @@ def _system_row(name: str, figures: Mapping[str, Any], p_value: float | None) ->
     ]
 
 
-def _show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """The first column is aligned to the left, and the others to the right. Empty columns are left out."""
     columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
     widths = [max(map(len, column)) for column in columns]

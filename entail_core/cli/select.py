@@ -18,7 +18,7 @@ from entail_core.cli.terminal import say
 def select(run: str, out: str, submission: str | None, overwrite: bool, **rule_options: Any) -> None:
     """Apply another rule to a stored run, without scoring again.
 
-    RUN is a folder from `score` or `crossval`. It is left as it is.
+    RUN is a folder from `score`, `crossval` or `fuse`. It is left as it is.
     """
     if not options.given(rule_options):
         raise click.UsageError("give a rule: --top, --threshold, --margin or --at-least")
@@ -27,7 +27,7 @@ def select(run: str, out: str, submission: str | None, overwrite: bool, **rule_o
     from entail_core.storage.output_names import COMPARISONS, METRICS
 
     if submission and OutputFolder(run).record.get("job") == "crossval":
-        raise click.UsageError("a campaign has several systems, so --submission needs a run from `score`")
+        raise click.UsageError("a campaign has several systems, so --submission needs a run from `score` or `fuse`")
     result = reselect(run, out, options.given(rule_options), overwrite)
     if result.record["job"] == "crossval":
         show_figures(result.read_json(METRICS), result.read_json(COMPARISONS))

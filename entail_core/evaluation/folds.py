@@ -32,7 +32,7 @@ def leak_groups(cases: Sequence[Case]) -> list[str]:
     """Each case's group. Cases that share a citing decision or a fragment, however indirectly, are in one group."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    fragments = [digest(*re.findall(r"\w+", case.fragment.casefold())) for case in cases]
+    fragments = list(map(_fragment_key, cases))
     linked = DisjointSet(fragments)
     first_fragment_of: dict[str, str] = {}
     for case, fragment in zip(cases, fragments, strict=True):
@@ -42,6 +42,13 @@ def leak_groups(cases: Sequence[Case]) -> list[str]:
     for members in linked.subsets():
         group_names.update(dict.fromkeys(members, min(members)))
     return [group_names[fragment] for fragment in fragments]
+
+
+def _fragment_key(case: Case) -> str:
+    """Outside scores come without a fragment, and such a case shares one with no other."""
+    if not case.fragment:
+        return f"case {case.case_id}"
+    return digest(*re.findall(r"\w+", case.fragment.casefold()))
 
 
 def k_folds(cases: Sequence[Case], count: int) -> list[Fold]:

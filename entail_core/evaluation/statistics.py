@@ -26,19 +26,24 @@ def total_counts(outcomes: Sequence[Outcome]) -> Counts:
     return sum((outcome.counts for outcome in outcomes if outcome.entailing is not None), Counts())
 
 
-def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def pooled_figures(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """Pooled figures for labelled outcomes, with a 95% percentile bootstrap interval for F1."""
     totals = _totals_by_decision(outcomes, grouped_as=outcomes)
-    summary: dict[str, Any] = {
+    return {
         **total_counts(outcomes).as_metrics(),
         "cases": len(outcomes),
         "citing_decisions": len(totals),
         "f1_interval": _interval(_f1(_bootstrap(totals))) if len(totals) > 1 else None,
     }
+
+
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """The pooled figures, and whichever others the outcomes allow: by fold, by depth and by sentence pair."""
+    summary = pooled_figures(outcomes)
     if f1_by_fold := _f1_by_fold(outcomes):
         summary["f1_by_fold"] = {str(fold): f1_by_fold[fold] for fold in sorted(f1_by_fold)}
         summary["f1_fold_sd"] = float(np.std(list(f1_by_fold.values()), ddof=1)) if len(f1_by_fold) > 1 else None
-    if all(outcome.ranking for outcome in outcomes):
+    if any(outcome.ranking for outcome in outcomes):
         summary["recall_at"] = {str(depth): _recall_at(depth, outcomes) for depth in RECALL_DEPTHS}
     if all(outcome.sentence_pairs for outcome in outcomes):
         summary["sentence_pairs"] = sum(map(_sentence_pair_counts, outcomes), Counts()).as_metrics()

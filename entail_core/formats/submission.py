@@ -8,6 +8,9 @@ from entail_core.errors import InputError, OutputError, SettingError
 from entail_core.formats.decoding import read_text
 from entail_core.storage.location import Location
 
+_NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
+_FOR_A_TABLE = "A table of scores needs a name that ends in .csv or .tsv, and the header case_id,paragraph_id,score."
+
 
 def check_tag(tag: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9]{1,12}", tag):
@@ -29,11 +32,17 @@ def read_submission(file: Location) -> dict[str, dict[str, list[str]]]:
         if not fields:
             continue
         if len(fields) != 3:
-            raise InputError(f"{file}, line {number}: expected a case, a paragraph and a tag, such as 826 004 run1")
+            raise InputError(
+                f"{file}, line {number}: expected a submission's line, such as 826 004 run1, or a TREC run's, such as "
+                f"826 Q0 004 1 0.93 run1. {_FOR_A_TABLE}"
+            )
         case_id, paragraph_id, tag = fields
         answers.setdefault(tag, {}).setdefault(case_id, []).append(bare_id(paragraph_id))
     if not answers:
         raise InputError(f"{file} is empty")
+    numbers = [tag for tag in answers if _NUMBER.fullmatch(tag)]
+    if len(numbers) > 1:
+        raise InputError(f"{file} has numbers such as {numbers[0]} where a submission has its tag. {_FOR_A_TABLE}")
     return answers
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pydantic import TypeAdapter
 
 from entail_core.errors import OutputError
+from entail_core.evaluation.outcomes import case_bounds
 from entail_core.evaluation.statistics import total_counts
 from entail_core.methods.selection import AnyRule, chosen_rule
 from entail_core.runs.output_folder import OutputFolder
@@ -17,6 +18,8 @@ from entail_core.storage.location import PathLike
 from entail_core.storage.output_names import METRICS, REJECTED
 from entail_core.storage.serialization import to_json
 
+FUSED = "fused"
+"""What a fused run's record calls its one system, where a campaign's has the name of a method."""
 _RULE: TypeAdapter[AnyRule] = TypeAdapter(AnyRule)
 _COPIED_FROM_RECORD = ("inputs", "label_files", "folds", "trials")
 
@@ -40,7 +43,7 @@ def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwr
         if record["job"] == "crossval":
             written |= campaign_files(systems)
         else:
-            counts = total_counts(systems[""])  # A run of `score` has one system, which has no name.
+            counts = total_counts(systems[""])  # Any other run has one system, which has no name.
             if counts.wanted:
                 written[METRICS] = to_json(counts.as_metrics())
         selected = sum(len(outcome.selected) for outcomes in systems.values() for outcome in outcomes)
@@ -53,7 +56,7 @@ def reselect(source: PathLike, out: PathLike, choices: Mapping[str, Any], overwr
 def _with_new_rules(record: dict[str, Any], choices: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of run.json's content, with `choices` applied to its rules.
 
-    Each fold of a campaign has fitted its own rules. `at_least` alone adjusts each of them, and any other choice
+    Each fold of a campaign or a fusion has its own rules. `at_least` alone adjusts each of them, and any other choice
     replaces them all with one rule.
     """
 
@@ -76,15 +79,15 @@ def _rule_for(pair: Mapping[str, Any], record: Mapping[str, Any]) -> AnyRule:
     if rule := record["settings"].get("rule"):
         return _RULE.validate_python(rule)
     trial = next(trial for trial in record["trials"] if _was_scored_in(trial, pair))
-    return _RULE.validate_python(trial["rules"][pair["method"]])
+    return _RULE.validate_python(trial["rules"][pair.get("method", FUSED)])
 
 
 def _was_scored_in(trial: Mapping[str, Any], pair: Mapping[str, Any]) -> bool:
     return (
         trial["fold"] == pair["fold"]
-        and trial["seed"] == pair["seed"]
-        and pair["method"] in trial["rules"]
-        and pair["encoder"] in (None, trial["encoder"])
+        and trial.get("seed") == pair.get("seed")
+        and pair.get("method", FUSED) in trial["rules"]
+        and pair.get("encoder") in (None, trial.get("encoder"))
     )
 
 
@@ -94,8 +97,9 @@ def _reselect_part(cases: pa.Table, pairs: pa.Table, record: Mapping[str, Any]) 
     scores = pairs["score"].to_numpy()
     paragraph_ids = pairs["paragraph_id"].to_numpy()
     flags, answers = [], []
-    for rows in _rows_by_case(pairs):
-        first_pair = pairs.slice(rows[0], 1).to_pylist()[0]
+    for start, end in case_bounds(pairs):
+        rows = np.arange(start, end)
+        first_pair = pairs.slice(start, 1).to_pylist()[0]
         rule = _rule_for(first_pair, record)
         columns = {name: pairs[name].take(rows).to_numpy() for name in rule.needs}
         is_selected = rule.select(scores[rows], columns)
@@ -103,13 +107,6 @@ def _reselect_part(cases: pa.Table, pairs: pa.Table, record: Mapping[str, Any]) 
         flags.append(is_selected)
         answers.append(paragraph_ids[selected_rows].tolist())
     return _with_selected(cases, answers), _with_selected(pairs, np.concatenate(flags))
-
-
-def _rows_by_case(pairs: pa.Table) -> list[np.ndarray]:
-    """A case's pairs lie together, so the next case starts wherever the case id or the method changes."""
-    keys = [pairs[name].to_numpy() for name in ("case_id", "method") if name in pairs.column_names]
-    differs_from_next = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return np.split(np.arange(len(pairs)), np.flatnonzero(differs_from_next) + 1)
 
 
 def _with_selected(table: pa.Table, values: Any) -> pa.Table:

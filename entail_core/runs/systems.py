@@ -1,8 +1,6 @@
-"""Stored runs and submission files, as systems to evaluate."""
+"""Systems to evaluate: their labels, and the files that hold their figures."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
@@ -10,42 +8,26 @@ from entail_core.cases import id_key
 from entail_core.errors import InputError
 from entail_core.evaluation.outcomes import COLUMNS_READ, Outcome, Systems, read_outcomes
 from entail_core.evaluation.statistics import compare_all, summarise
+from entail_core.formats.inputs import open_labels
 from entail_core.formats.labels import Labels
-from entail_core.formats.submission import read_submission
-from entail_core.runs.output_folder import OutputFolder
+from entail_core.formats.trec import is_qrels, read_qrels
+from entail_core.runs.loading import Loaded, load
 from entail_core.storage.location import Location, PathLike
 from entail_core.storage.output_names import COMPARISONS, METRICS
 from entail_core.storage.serialization import read_parquet, to_json, write_parquet
-
-_OutcomesByKey = dict[tuple[str | int, ...], Outcome]
-"""By the `id_key` of the case."""
+from entail_core.text.plural import counted
 
 
 def load_systems(paths: Sequence[PathLike], labels: Labels | None) -> Systems:
-    """A run brings its own labels, which `labels` overrides. A submission takes `labels`, or else the runs'."""
-    locations = list(dict.fromkeys(map(Location.of, paths)))
-    if missing := [location for location in locations if not location.exists()]:
-        raise InputError(f"{missing[0]} does not exist")
-    runs = {location: _from_run(location, labels) for location in locations if location.is_folder()}
-    from_runs: _OutcomesByKey = {}
-    for systems in runs.values():
-        for outcomes in systems.values():
-            from_runs.update((id_key(outcome.case_id), outcome) for outcome in outcomes)
-    by_location = {
-        location: runs.get(location) or _from_submission(location, labels, from_runs) for location in locations
-    }
-    return _with_distinct_names(by_location)
+    return load(paths, labels).systems
 
 
-def _with_distinct_names(by_location: Mapping[Location, Systems]) -> Systems:
-    """A name that several systems have is followed by each one's location."""
-    name_counts = Counter(name for systems in by_location.values() for name in systems)
-    merged = {}
-    for location, systems in by_location.items():
-        for name, outcomes in systems.items():
-            distinct_name = name if name_counts[name] == 1 else f"{name} ({location})"
-            merged[distinct_name] = outcomes
-    return merged
+def open_labels_or_qrels(path: PathLike | None) -> Labels | None:
+    if path is not None:
+        file = Location.of(path)
+        if file.exists() and not file.is_folder() and is_qrels(file):
+            return read_qrels(file)
+    return open_labels(path)
 
 
 def campaign_files(systems: Systems) -> dict[str, bytes]:
@@ -72,67 +54,50 @@ def stage_scored_parts(parts: Iterable[tuple[pa.Table, pa.Table]], work: Locatio
     return staged, read_outcomes(stored_parts, default_name="")
 
 
-def only_labelled(systems: Systems) -> Systems:
-    """Keep the labelled cases. Fails if two systems mean different cases by one id, as a train and a test set would."""
-    labelled = {}
+def only_labelled(loaded: Loaded) -> tuple[Systems, list[str]]:
+    """Each system's labelled cases, and notes on what that changed.
+
+    A labelled case that a file does not answer counts as missed. A stored run is judged on the cases that it has.
+    """
+    labelled, notes = {}, []
+    for name, outcomes in loaded.systems.items():
+        kept = [outcome for outcome in outcomes if outcome.entailing is not None]
+        unlabelled = [outcome for outcome in outcomes if outcome.entailing is None]
+        file = loaded.files.get(name)
+        is_submission = not outcomes[0].ranking
+        if is_submission and unlabelled and loaded.labels:
+            raise InputError(f"{file} answers case {unlabelled[0].case_id}, which has no label")
+        if not any(outcome.entailing for outcome in kept):
+            raise InputError(
+                f"{name} has no labelled case, and its ids are such as {outcomes[0].case_id}: give --labels"
+            )
+        if file and unlabelled:
+            notes.append(f"{name} has {counted(len(unlabelled), 'case')} without a label, left out.")
+        if file and (missed := _unanswered(kept, loaded)):
+            notes.append(f"{name} does not answer {counted(len(missed), 'labelled case')}, counted as missed.")
+            kept += missed
+        labelled[name] = kept
+    require_same_labels(labelled)
+    return labelled, notes
+
+
+def require_same_labels(systems: Systems) -> None:
+    """Fail if two systems mean different cases by one id, as a train and a test set would."""
     first_labels: dict[str, tuple[str, set[object]]] = {}
     for name, outcomes in systems.items():
-        labelled[name] = [outcome for outcome in outcomes if outcome.entailing is not None]
-        if not any(outcome.entailing for outcome in outcomes):
-            raise InputError(f"{name} has no labelled case: give --labels")
-        for outcome in labelled[name]:
-            answers: set[object] = set(map(id_key, outcome.entailing or ()))
+        for outcome in outcomes:
+            if outcome.entailing is None:
+                continue
+            answers: set[object] = set(map(id_key, outcome.entailing))
             other, other_answers = first_labels.setdefault(outcome.case_id, (name, answers))
             if other_answers != answers:
-                raise InputError(f"{other} and {name} label case {outcome.case_id} differently: evaluate them apart")
-    return labelled
+                raise InputError(f"{other} and {name} label case {outcome.case_id} differently: use them apart")
 
 
-def _from_run(location: Location, labels: Labels | None) -> Systems:
-    run = OutputFolder(location).require_scored_cases()
-    parts = zip(run.read_parts("cases", COLUMNS_READ), run.read_parts("pairs", COLUMNS_READ), strict=True)
-    systems = read_outcomes(parts, location.name)
-    if labels is None:
-        return systems
-
-    def relabelled(outcome: Outcome) -> Outcome:
-        names = labels.of(outcome.case_id)
-        return replace(outcome, entailing=None) if names is None else outcome.labelled(names)
-
-    return {name: list(map(relabelled, outcomes)) for name, outcomes in systems.items()}
-
-
-def _from_submission(file: Location, labels: Labels | None, from_runs: _OutcomesByKey) -> Systems:
-    """One system for each tag in the file. A labelled case that the file does not answer counts as missed."""
-    if labels:
-        entailing_by_case = labels.answers
-    else:
-        entailing_by_case = {
-            outcome.case_id: outcome.entailing for outcome in from_runs.values() if outcome.entailing is not None
-        }
-    if not entailing_by_case:
-        raise InputError(f"{file} is a submission file, which has no labels: give --labels")
-    labelled_keys = set(map(id_key, entailing_by_case))
-    systems = {}
-    for tag, answers in read_submission(file).items():
-        answers_by_key: dict[object, list[str]] = defaultdict(list)
-        for case_id, names in answers.items():
-            if id_key(case_id) not in labelled_keys:
-                raise InputError(f"{file} answers case {case_id}, which has no label")
-            answers_by_key[id_key(case_id)] += names
-        systems[tag] = [
-            _submitted_outcome(case_id, answers_by_key.get(id_key(case_id), ()), entailing, from_runs)
-            for case_id, entailing in entailing_by_case.items()
-        ]
-    return systems
-
-
-def _submitted_outcome(
-    case_id: str, answers: Sequence[str], entailing: tuple[str, ...], from_runs: _OutcomesByKey
-) -> Outcome:
-    """Paragraphs are spelled as in the labels, and the case as in the runs, so that they can be compared."""
-    spellings = {id_key(name): name for name in entailing}
-    selected = tuple(sorted({spellings.setdefault(id_key(name), name) for name in answers}))
-    if in_run := from_runs.get(id_key(case_id)):
-        return Outcome(in_run.case_id, selected, entailing, in_run.citing)
-    return Outcome(case_id, selected, entailing)
+def _unanswered(outcomes: Sequence[Outcome], loaded: Loaded) -> list[Outcome]:
+    answered = {outcome.case_id for outcome in outcomes}
+    return [
+        Outcome(case_id, (), entailing, loaded.details[case_id].citing)
+        for case_id, entailing in loaded.labels.items()
+        if case_id not in answered
+    ]
