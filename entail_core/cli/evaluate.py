@@ -71,7 +71,8 @@ def _figures(loaded: "Loaded") -> dict[str, Any]:
     from entail_core.runs.systems import only_labelled
 
     systems, notes = only_labelled(loaded)
-    traits = {case_id: loaded.details[case_id].traits(entailing) for case_id, entailing in loaded.labels.items()}
+    answers = {outcome.case_id: outcome.entailing or () for outcomes in systems.values() for outcome in outcomes}
+    traits = {case_id: loaded.details[case_id].traits(entailing) for case_id, entailing in answers.items()}
     return {
         "metrics": {name: summarise(outcomes) for name, outcomes in systems.items()},
         "comparisons": compare_all(systems),

@@ -22,9 +22,15 @@ class CaseDetails:
     year: int | None = None
     texts: dict[str, str] = field(default_factory=dict)
     """By paragraph id. A run keeps the text of only a few paragraphs."""
+    is_contested: bool = False
+    """Whether two inputs differ in both the fragment and a paragraph, and so must mean different cases by its id."""
 
-    def fill(self, values: Mapping[str, Any]) -> None:
-        """Take whichever of `DETAILS` are still unknown."""
+    def fill(self, values: Mapping[str, Any], texts: Mapping[str, str]) -> None:
+        """Take whichever of `DETAILS` and `texts` are still unknown."""
+        # The fragment alone may differ, where a system was given a rewritten one.
+        if self.fragment and values.get("fragment") != self.fragment:
+            self.is_contested |= any(self.texts.get(name, text) != text for name, text in texts.items())
+        self.texts = {**texts, **self.texts}
         for name in DETAILS:
             if not getattr(self, name):
                 setattr(self, name, values.get(name))

@@ -80,24 +80,20 @@ def fuse(
         raise SettingError("fitting weights needs labels: give --labels, or --weights from a fusion of labelled runs")
 
     choices = dict(recipe.rule_choices or {})
+    fusion = _fusion(pool, names, by, given_weights, recipe.folds)
+    if choices:
+        fusion = replace(fusion, rules={fold: chosen_rule(rule, choices) for fold, rule in fusion.rules.items()})
+
     identity = {
         "job": "fuse",
         "settings": {"method": f"fusion ({by})", "by": by, "systems": names, "folds": recipe.folds, **choices},
         "model_fingerprint": digest(by, given_weights),
         "input_fingerprint": digest(*map(_fingerprint, pool)),
     }
+    summary = {"inputs": list(map(str, inputs)), "label_files": [labels.path] if labels else [], "notes": notes}
     with run.claim(identity, overwrite) as work:
-        if work is None:
-            return run
-        fusion = _fusion(pool, names, by, given_weights, recipe.folds)
-        if choices:
-            fusion = replace(fusion, rules={fold: chosen_rule(rule, choices) for fold, rule in fusion.rules.items()})
-        summary = {
-            "inputs": list(map(str, inputs)),
-            "label_files": [labels.path] if labels else [],
-            "notes": notes,
-        }
-        _publish(run, work, pool, fusion, summary)
+        if work is not None:
+            _publish(run, work, pool, fusion, summary)
     return run
 
 

@@ -151,11 +151,9 @@ class _Reader:
         for part in run.read_parts("cases", ["case_id", "paragraphs", *DETAILS]):
             for row in part.to_pylist():
                 case_id = case_ids[row["case_id"]]
-                details = self.details[case_id]
-                details.fill(row)
                 names = self._paragraph_ids[case_id].of([paragraph["id"] for paragraph in row["paragraphs"]])
-                for name, paragraph in zip(names, row["paragraphs"], strict=True):
-                    details.texts.setdefault(name, paragraph["text"])
+                texts = [paragraph["text"] for paragraph in row["paragraphs"]]
+                self.details[case_id].fill(row, dict(zip(names, texts, strict=True)))
 
     def _scored(self, cases: Mapping[str, CaseScores], file: Location) -> list[Outcome]:
         outcomes = []
@@ -164,7 +162,7 @@ class _Reader:
             self._require_known_paragraphs(case_id, names, file)
             spellings = self._paragraph_ids[case_id]
             ranking = spellings.add(names)
-            self.details[case_id].fill(case.details)
+            self.details[case_id].fill(case.details, texts={})
             if case.labels:
                 answers = spellings.of([name for name, label in case.labels.items() if label])
                 self._table_answers.setdefault(case_id, set()).update(answers)

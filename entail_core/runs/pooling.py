@@ -16,6 +16,8 @@ from entail_core.runs.loading import Loaded
 from entail_core.runs.systems import require_same_labels
 from entail_core.text.plural import counted
 
+_FOR_A_TEST_SET = "To use weights from labelled runs on a test set, fuse the two sets apart and pass --weights."
+
 
 def chosen_systems(systems: Systems, patterns: Sequence[str]) -> Systems:
     """The systems whose names fit any of the shell-style `patterns`; all of them if there is none."""
@@ -35,12 +37,14 @@ def pool_cases(systems: Systems, loaded: Loaded) -> list[Pooled]:
     for column, outcomes in enumerate(systems.values()):
         for outcome in outcomes:
             by_case[outcome.case_id][column] = outcome
+    if contested := [case_id for case_id in by_case if loaded.details[case_id].is_contested]:
+        raise InputError(
+            f"case {contested[0]} has another fragment and paragraphs in one of the runs. {_FOR_A_TEST_SET}"
+        )
     for name, outcomes in systems.items():
         if len(systems) > 1 and all(len(by_case[outcome.case_id]) == 1 for outcome in outcomes):
-            raise InputError(
-                f"{name} shares no case with the other runs: its ids are such as {outcomes[0].case_id}. "
-                "To use weights from labelled runs on a test set, fuse the two sets apart and pass --weights"
-            )
+            example = outcomes[0].case_id
+            raise InputError(f"{name}, with ids such as {example}, shares no case with the others. {_FOR_A_TEST_SET}")
     return [
         _pooled(case_id, by_case[case_id], len(systems), loaded.details[case_id], loaded.labels.get(case_id))
         for case_id in sorted(by_case, key=id_key)
@@ -79,7 +83,8 @@ def _pooled(
             ranks[rows, column] = np.arange(1, len(rows) + 1)
         else:
             # A submission's answers are in no order, so they share the first place.
-            scores[selected_rows, column] = ranks[selected_rows, column] = 1
+            ranks[selected_rows, column] = 1
+            scores[:, column] = selected[:, column]
     texts = tuple(details.texts.get(name, "") for name in paragraph_ids)
     case = Case(
         case_id, details.fragment or "", paragraph_ids, texts, entailing, details.citing, details.cited, details.year
