@@ -8,9 +8,10 @@ from entail_core.drafts.draft import Draft
 from entail_core.drafts.verdicts import Checked
 from entail_core.formats.comments.word_copy import Comment, with_comments
 from entail_core.law.authorities import Authorities
-from entail_core.law.citations import Found, find_citations
+from entail_core.law.citations import find_citations
 from entail_core.law.footnotes import notes_in_brackets
-from entail_core.law.statements import statements
+from entail_core.law.full_citations import Citation
+from entail_core.law.statements import Statement, statements
 from entail_core.law.uses import Use
 from entail_core.report.link_kinds import FINDING_LABELS
 
@@ -25,27 +26,28 @@ def commented_copy(content: bytes, draft: Draft, citations: Sequence[Checked], a
             by_place[citation.found.place].append(citation)
     comments, offset = [], 0
     for place, passage in enumerate(passages):
+        written = list(statements(passage)) if by_place[place] else []
         for citation in by_place[place]:
-            spans = _spans(citation.found.use, passage)
+            spans = _spans(citation.found.use, written, passage.text)
             comments += [Comment(offset + start, offset + end, list(_lines(citation))) for start, end in spans]
         offset += len(passage.text) + 1
     return with_comments(content, "\n".join(passage.text for passage in passages), comments)
 
 
-def _spans(use: Use, passage: Found) -> list[tuple[int, int]]:
+def _spans(use: Use, written: Sequence[tuple[Citation, Statement]], text: str) -> list[tuple[int, int]]:
     """Where the use is written. One row may stand for a sentence that is repeated, or for a citation in two parts."""
     parts = [
         citation
-        for citation, statement in statements(passage)
+        for citation, statement in written
         if not set(citation.keys).isdisjoint(use.keys) and statement.fragment == use.fragment
     ]
     if not parts:
-        return [(0, len(passage.text))]
+        return [(0, len(text))]
     by_wording = defaultdict(list)
     for citation in parts:
-        by_wording[passage.text[citation.start : citation.end]].append((citation.start, citation.end))
+        by_wording[text[citation.start : citation.end]].append((citation.start, citation.end))
     whole = next((part for part in parts if part.pinpoint == use.pinpoint), parts[0])
-    return by_wording[passage.text[whole.start : whole.end]]
+    return by_wording[text[whole.start : whole.end]]
 
 
 def _lines(citation: Checked) -> Iterator[str]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from entail_core.checks.findings import Evidence, paragraphs_named
 from entail_core.checks.party_names import caption_of, parties_in
@@ -13,7 +15,7 @@ from entail_core.corpus.records import Listing
 from entail_core.corpus.wording import parties, parties_digest, words_of_a_name
 from entail_core.law.decision import Decision
 from entail_core.law.names import is_a_case_name
-from entail_core.law.references import same_decision
+from entail_core.law.references import find_references, same_decision
 from entail_core.law.uses import Use
 
 MOST_DECISIONS_SEARCHED = 2_000
@@ -21,91 +23,107 @@ MOST_DECISIONS_SEARCHED = 2_000
 _MOST_SUGGESTIONS = 3
 _FEWEST_QUOTED_WORDS = 8
 _PROBE = re.compile(r"(?<![\w\[\]’'])(?:[a-z]+ ){3}[a-z]+(?![\w\[\]’'])")
-"""Four plain words in a row, which a source has as they are, whatever its typography."""
+"""Four lower-case words in a row, which a source has as they are, whatever its typography."""
 _MOST_PROBES = 3
 
 
-@dataclass
-class _Fit:
+@dataclass(frozen=True)
+class _Candidate:
+    """Each property is computed once for all the searches, and only if one needs it."""
+
     listing: Listing
-    title: str
+    decision: Decision
+
+    @cached_property
+    def title(self) -> str:
+        return caption_of(self.decision).name
+
+    @cached_property
+    def name_words(self) -> set[str]:
+        return parties(self.decision)
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(text for _, text in self.decision.paragraphs)
+
+    @cached_property
+    def cited_keys(self) -> set[str]:
+        return {reference.key for reference in find_references(self.text)}
+
+
+class _Fit(NamedTuple):
+    candidate: _Candidate
     has_the_name: bool
     quoted_at: tuple[str, ...]
 
     @property
     def rank(self) -> tuple[bool, bool, int]:
         """The lowest is best. Of several that have a quotation, the oldest is most likely its source."""
-        return not self.quoted_at, not self.has_the_name, self.listing.standing.year or 0
+        return not self.quoted_at, not self.has_the_name, self.candidate.decision.year or 0
 
 
-@dataclass
 class Search:
     """For what one citation may have meant."""
 
-    use: Use
-    cited: Listing | None
-    own_keys: Sequence[str]
-    """The draft's. Its published version has all its quotations."""
-    _fits: list[_Fit] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.name = self.use.name if is_a_case_name(self.use.name) else ""
+    def __init__(self, use: Use, cited: Listing | None, own_keys: Sequence[str]) -> None:
+        """`own_keys` are the draft's, whose published version has all its quotations."""
+        self.name = use.name if is_a_case_name(use.name) else ""
+        self._use, self._cited, self._own_keys = use, cited, own_keys
         self._name_words = words_of_a_name(self.name)
         self._probes = {
-            quotation: sorted(_PROBE.findall(quotation.lower()), key=len)[-_MOST_PROBES:]
-            for quotation in self.use.quotations
+            quotation: sorted(_PROBE.findall(quotation), key=len)[-_MOST_PROBES:]
+            for quotation in use.quotations
             if len(quotation.split()) >= _FEWEST_QUOTED_WORDS
         }
+        self._fits: list[_Fit] = []
 
     @property
     def has_clues(self) -> bool:
         return bool(self.name or self._probes)
 
-    @property
-    def has_quotations(self) -> bool:
-        return bool(self._probes)
-
-    def consider(self, listing: Listing, decision: Decision, name_words: set[str], lower_text: str) -> None:
-        if (self.cited and listing.id == self.cited.id) or same_decision(decision.keys, self.own_keys):
-            return
-        has_the_name = self._has_the_name(decision, name_words)
-        quoted_at = self._quoted_at(decision, lower_text)
-        if has_the_name or quoted_at:
-            self._fits.append(_Fit(listing, caption_of(decision).name, has_the_name, quoted_at))
+    def consider(self, candidate: _Candidate) -> None:
+        fit = _Fit(candidate, self._has_the_name(candidate), self._quoted_at(candidate))
+        if (fit.has_the_name or fit.quoted_at) and self._may_be_meant(candidate):
+            self._fits.append(fit)
 
     def suggestions(self) -> list[Evidence]:
         fits = sorted(self._fits, key=lambda fit: fit.rank)
-        if fits and fits[0].has_the_name and fits[0].quoted_at:
-            fits = [fit for fit in fits if fit.has_the_name and fit.quoted_at]
-        return list(map(_suggestion, fits[:_MOST_SUGGESTIONS]))
+        with_both = [fit for fit in fits if fit.has_the_name and fit.quoted_at]
+        return list(map(_suggestion, (with_both or fits)[:_MOST_SUGGESTIONS]))
 
-    def _has_the_name(self, decision: Decision, name_words: set[str]) -> bool:
-        """Each name must have the other's parties, as "R. v. Alder" is not "Alder v. Harbour Board"."""
-        if self._name_words.isdisjoint(name_words):
+    def _may_be_meant(self, candidate: _Candidate) -> bool:
+        if same_decision(candidate.decision.keys, self._own_keys):
             return False
-        if self._name_words == name_words:
-            return True
-        return _is_among(self.name, name_words) and _is_among(caption_of(decision).name, self._name_words)
+        if self._cited:
+            return candidate.listing.id != self._cited.id
+        # A decision that cites the missing one has its words as a quotation, or its name as the appeal from it.
+        return candidate.cited_keys.isdisjoint(self._use.keys)
 
-    def _quoted_at(self, decision: Decision, lower_text: str) -> tuple[str, ...]:
+    def _has_the_name(self, candidate: _Candidate) -> bool:
+        """Each name must have the other's parties, as "R. v. Alder" is not "Alder v. Harbour Board"."""
+        if self._name_words.isdisjoint(candidate.name_words):
+            return False
+        if self._name_words == candidate.name_words:
+            return _initials(self.name) == _initials(candidate.title) or not candidate.title
+        return _is_among(self.name, candidate.name_words) and _is_among(candidate.title, self._name_words)
+
+    def _quoted_at(self, candidate: _Candidate) -> tuple[str, ...]:
         for quotation, probes in self._probes.items():
-            if any(probe in lower_text for probe in probes):
-                found = locate(quotation, decision.candidates, ())
-                if found.paragraphs:
-                    return found.paragraphs
+            if present := [probe for probe in probes if probe in candidate.text]:
+                paragraphs = candidate.decision.candidates
+                likely = [(number, text) for number, text in paragraphs if any(probe in text for probe in present)]
+                if numbers := locate(quotation, likely, ()).paragraphs:
+                    return numbers
         return ()
 
 
 def run_searches(searches: Sequence[Search], index: Index, cited: Iterable[Listing]) -> None:
     """`cited` are the decisions that the drafts cite. Each decision is read once for all the searches."""
     searches = [search for search in searches if search.has_clues]
-    needs_text = any(search.has_quotations for search in searches)
     for listing in _candidates(searches, index, cited) if searches else ():
-        decision = index.texts.read(listing.standing.digest)
-        lower_text = " ".join(text for _, text in decision.paragraphs).lower() if needs_text else ""
-        name_words = parties(decision)
+        candidate = _Candidate(listing, index.texts.read(listing.standing.digest))
         for search in searches:
-            search.consider(listing, decision, name_words, lower_text)
+            search.consider(candidate)
 
 
 def _candidates(searches: Sequence[Search], index: Index, cited: Iterable[Listing]) -> Iterator[Listing]:
@@ -115,6 +133,10 @@ def _candidates(searches: Sequence[Search], index: Index, cited: Iterable[Listin
     return iter({listing.id: listing for listing in (*named, *cited) if listing.has_text}.values())
 
 
+def _initials(name: str) -> set[str]:
+    return {initials for party in parties_in(name) if not party.words for initials in party.initials}
+
+
 def _is_among(name: str, words: set[str]) -> bool:
     """Whether the name has parties, and `words` has each of them."""
     sides = parties_in(name)
@@ -122,7 +144,7 @@ def _is_among(name: str, words: set[str]) -> bool:
 
 
 def _suggestion(fit: _Fit) -> Evidence:
-    decision = f"{fit.title}, {fit.listing.citation}" if fit.title else fit.listing.citation
+    decision = ", ".join(filter(None, (fit.candidate.title, fit.candidate.listing.citation)))
     reasons = []
     if fit.has_the_name:
         reasons.append("its name fits")

@@ -17,7 +17,7 @@ from entail_core.errors import InputError
 from entail_core.linking.linker import Linker
 from entail_core.storage.location import Location
 from tests.corpus.desk import Desk
-from tests.drafts.invented import ALDER, BIRCH, CEDAR, CORPUS, COSTS, ELDER, FACTUM, HARM, HEARING, TERM
+from tests.drafts.invented import ALDER, BIRCH, CEDAR, CORPUS, COSTS, ELDER, EXAMPLES, FACTUM, HARM, HEARING, TERM
 
 STORED = Path(__file__).parents[1] / "stored/v1"
 SOUND, INVENTED = f"{HEARING}: {ALDER} at para 4.", f"{COSTS}: {ELDER} at para 12."
@@ -142,6 +142,12 @@ def test_another_decision_is_suggested(checker, monkeypatch, text, meant, most_s
 def test_a_small_corpus_is_searched_for_a_quotation_and_a_shortened_name(checker):
     for text in (f"{QUOTED}: {ELDER}.", f"{HARM}: Cedar Residents v. Marlow Bay (Town), 2032 BCSC 330."):
         assert "2032 BCSC 303 is meant" in checker.check(text)[0]["evidence"][0]["message"]
+
+
+def test_a_decision_that_itself_cites_the_missing_one_is_not_suggested():
+    text = f"It is settled that “{COSTS.lower()}”: Elder v. Port Authority, 2030 FCA {{}}."
+    with Checker(EXAMPLES / "decisions", "bm25") as checker:
+        assert [len(checker.check(text.format(number))[0]["evidence"]) for number in (55, 56)] == [0, 1]
 
 
 def test_an_authority_is_unverified_in_french_too(checker):
