@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from entail_core.cli import options
+from entail_core.cli import llm_options, options
 from entail_core.cli.terminal import progress_bar, report_run_rejected, say
 from entail_core.text.plural import counted
 
 if TYPE_CHECKING:
     from entail_core.drafts.verdicts import Checked
+    from entail_core.llm.settings import Llm
 
 _OPENING_WORDS = 8
 
@@ -30,20 +31,42 @@ _OPENING_WORDS = 8
 @options.model
 @options.depth
 @options.authorities
+@llm_options.llm
+@llm_options.read_all
 def check(
-    drafts: tuple[str, ...], corpus: tuple[str, ...], out: str, model: str, depth: int | None, authorities: str | None
+    drafts: tuple[str, ...],
+    corpus: tuple[str, ...],
+    out: str,
+    model: str,
+    depth: int | None,
+    authorities: str | None,
+    llm: "Llm | None",
+    llm_all: bool,
 ) -> None:
     """Check the citations in a draft before it goes out.
 
     DRAFT is a Word, PDF, HTML, Markdown or text file, or a folder of them. It needs no citation of its own and no
     paragraph numbers. Each Word draft comes back as a copy with comments. Findings do not change the exit status.
     """
-    with progress_bar() as progress:
+    with progress_bar() as progress, llm_options.out_folder(out, llm) as (folder, llm):
         from entail_core.checks.verdict import Status
         from entail_core.drafts.job import check as job
         from entail_core.storage.output_names import REPORT
 
-        run, result = job(drafts, corpus, out, model, depth=depth, authorities_file=authorities, progress=progress)
+        run, result = job(
+            drafts,
+            corpus,
+            folder,
+            model,
+            depth=depth,
+            authorities_file=authorities,
+            llm=llm,
+            llm_reads_all=llm_all,
+            progress=progress,
+        )
+    if llm and llm.dry_run:
+        llm_options.show_estimate(run.record["llm"], "citation")
+        return
     _show_unverified([citation for citation in result.citations if citation.is_unverified])
     _show_flags([citation for citation in result.citations if citation.is_flagged])
     counts, statuses = run.record["counts"], run.record["statuses"]
@@ -53,10 +76,12 @@ def check(
             say(f"{statuses[status]:>9,}  {status}")
     for note in run.record["notes"]:
         say(note)
+    llm_options.show_usage(run.record["llm"], "citation")
     say(f"Report: {run.location / REPORT}")
     for copy in run.record["copies"].values():
         say(f"Commented copy: {run.location / copy['file']}")
     report_run_rejected(run)
+    llm_options.exit_if_unanswered(run.record["llm"])
 
 
 def _show_unverified(citations: Sequence["Checked"]) -> None:

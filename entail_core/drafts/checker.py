@@ -22,6 +22,9 @@ from entail_core.law.authorities import Authorities
 from entail_core.law.decision import Decision, Published, as_lines
 from entail_core.law.quotations import quotations_in
 from entail_core.linking.models import LinkModels
+from entail_core.linking.review import Review
+from entail_core.llm.asker import Asker
+from entail_core.llm.settings import Llm
 from entail_core.methods.model import Model
 from entail_core.methods.ready import load_model
 from entail_core.runs.links import SCHEMA, dated
@@ -61,6 +64,8 @@ class Checker:
         model: PathLike | Model = "default",
         *,
         authorities: PathLike | None = None,
+        llm: Llm | None = None,
+        llm_reads_all: bool = False,
         leave_out: Sequence[str] = (),
         progress: Progress = lambda *_: None,
     ) -> None:
@@ -68,6 +73,8 @@ class Checker:
         paths = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
         self._spellings = read_authorities(authorities)
         ranking = model if isinstance(model, Model) else load_model(model)
+        self._llm = llm
+        self._review = Review(Asker.checked(llm), llm.model, llm_reads_all) if llm else None
         self._stack = ExitStack()
         self._corpus = self._stack.enter_context(open_corpus(paths, set(leave_out), progress))
         self._models = LinkModels.around(ranking)
@@ -128,6 +135,12 @@ class Checker:
 
         return self._corpus.read(work)
 
+    def llm_record(self, result: Result) -> dict[str, Any] | None:
+        """The entry `llm` of run.json."""
+        if not (self._review and self._llm):
+            return None
+        return self._review.record(self._llm, [citation.link.row for citation in result.citations])
+
     def _authorities(self, index: Index) -> Authorities:
         return self._spellings | index.taught_series
 
@@ -136,7 +149,7 @@ class Checker:
 
     def _result(self, drafts: list[Draft], uses: Sequence[DraftUse], index: Index) -> Result:
         authorities = self._authorities(index)
-        citations = check_uses(uses, index, authorities, self._models)
+        citations = check_uses(uses, index, authorities, self._models, self._review)
         listings = filter(None, (citation.link.cited for citation in citations))
         cited = {listing.citation: index.texts.read(listing.standing.digest) for listing in listings}
         failures = [citation.link.failure for citation in citations if citation.link.failure]

@@ -11,6 +11,7 @@ from entail_core.drafts.corpus import Progress, link_folder_among
 from entail_core.drafts.files import DraftFile, list_drafts, read_drafts
 from entail_core.errors import InputError, OutputError, first_line
 from entail_core.formats.archive import READ_ERRORS
+from entail_core.llm.settings import Llm
 from entail_core.methods.ready import load_model
 from entail_core.report.page import drafts_report
 from entail_core.runs.check_folder import CheckFolder
@@ -27,6 +28,8 @@ def check(
     *,
     depth: int | None = None,
     authorities_file: PathLike | None = None,
+    llm: Llm | None = None,
+    llm_reads_all: bool = False,
     progress: Progress = lambda *_: None,
 ) -> tuple[CheckFolder, Result]:
     started = time.perf_counter()
@@ -37,11 +40,16 @@ def check(
     paths = [str(file.node) for file in listed]
     files, unread = read_drafts(listed)
     _require_some(files, unread)
-    ranking = load_model(model, depth=depth)
-    with (
-        Checker(corpus, ranking, authorities=authorities_file, leave_out=paths, progress=progress) as checker,
-        run.replacing({"model": without_secrets(model), "depth": depth}),
-    ):
+    checker = Checker(
+        corpus,
+        load_model(model, depth=depth),
+        authorities=authorities_file,
+        llm=llm.caching_in(run.location) if llm else None,
+        llm_reads_all=llm_reads_all,
+        leave_out=paths,
+        progress=progress,
+    )
+    with checker, run.replacing({"model": without_secrets(model), "depth": depth}):
         progress("Checking", 0, None)
         result = checker.check_files(files)
         _require_some(result.drafts, result.rejected)
@@ -60,6 +68,7 @@ def check(
             "statuses": Counter(links["status"].to_pylist()),
             "findings": Counter(finding for findings in links["findings"].to_pylist() for finding in findings),
             "notes": notes,
+            "llm": checker.llm_record(result),
             "seconds": round(time.perf_counter() - started, 2),
         }
         run.publish_check(links, texts, written, copies, paths, summary)

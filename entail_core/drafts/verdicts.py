@@ -11,6 +11,7 @@ from entail_core.drafts.suggestions import Search, run_searches
 from entail_core.law.authorities import Authorities
 from entail_core.linking.linker import Link, Linker
 from entail_core.linking.models import LinkModels
+from entail_core.linking.review import Review
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,10 @@ class Checked:
         return messages
 
 
-def check_uses(uses: Sequence[DraftUse], index: Index, authorities: Authorities, models: LinkModels) -> list[Checked]:
-    links = Linker(index.catalog, index.texts, authorities, models).link(uses)
+def check_uses(
+    uses: Sequence[DraftUse], index: Index, authorities: Authorities, models: LinkModels, review: Review | None
+) -> list[Checked]:
+    links = Linker(index.catalog, index.texts, authorities, models).link(uses, review)
     checked = [Checked(found, link) for found, link in zip(uses, links, strict=True)]
     for citation in checked:
         if citation.is_unverified:

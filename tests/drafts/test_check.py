@@ -10,6 +10,7 @@ import docx
 import pyarrow.parquet as pq
 import pytest
 
+from entail_core import Llm
 from entail_core.checks.findings import Finding
 from entail_core.drafts import suggestions
 from entail_core.drafts.checker import Checker
@@ -18,6 +19,7 @@ from entail_core.linking.linker import Linker
 from entail_core.storage.location import Location
 from tests.corpus.desk import Desk
 from tests.drafts.invented import ALDER, BIRCH, CEDAR, CORPUS, COSTS, ELDER, EXAMPLES, FACTUM, HARM, HEARING, TERM
+from tests.llm.servers import Stub, completion
 
 STORED = Path(__file__).parents[1] / "stored/v1"
 SOUND, INVENTED = f"{HEARING}: {ALDER} at para 4.", f"{COSTS}: {ELDER} at para 12."
@@ -226,6 +228,24 @@ def test_checking_again_replaces_the_result_but_no_file_of_the_users(check, tmp_
     check(copy)
     kept = [file.read_bytes() for file in (draft, copy, out / "brief.checked-2.docx")]
     assert kept == [original, edited, unedited]
+
+
+def test_an_llm_reads_a_draft_once_and_its_replies_stay_out_of_the_corpus(check, links, tmp_path):
+    before = snapshot(links)
+    draft = write_word(tmp_path / "a.docx", SOUND)
+    with Stub() as stub:
+        stub.replies(completion({"paragraph": "A", "quote": "must first tell the holder", "verdict": "contradicts"}))
+        options = ["--llm", stub.url, "--llm-model", "stub"]
+        assert "would read 1 citation" in check(draft, *options, "--dry-run")
+        assert not (tmp_path / "out").exists()
+        assert "0 from the cache" in check(draft, *options)
+        assert "1 from the cache" in check(draft, *options)
+        (row,) = Checker(links, "bm25", llm=Llm(stub.url, "stub")).check(SOUND)
+        stub.shutdown()
+    assert row["findings"] == rows_in(tmp_path / "out")[0]["findings"] == ["contradicted"]
+    (comment,) = docx.Document(tmp_path / "out/a.checked.docx").comments
+    assert "must first tell the holder" in comment.text
+    assert snapshot(links) == before
 
 
 def test_drafts_of_one_name_are_told_apart(check, tmp_path):

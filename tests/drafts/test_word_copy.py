@@ -60,7 +60,14 @@ BODY = [
     paragraph(run(f"{TERM}.") + call("endnote")),
     paragraph(f'{LEAD}<w:fldSimple w:instr="REF birch">{run(faulty(20))}</w:fldSimple>{run(".")}'),
 ]
-IN_THE_BODY = [faulty(11), f"{ELDER} at para 2", *map(faulty, (12, 13, 14, 15, 16, 17, 17, 20))]
+IN_THE_BODY = [
+    faulty(11),
+    f"{ELDER} at para 2",
+    *map(faulty, (12, 13, 14, 15, 16, 17, 17)),
+    "attention.",
+    "attention.",
+    faulty(20),
+]
 PARTS = {
     "footnotes": f'<w:footnote w:id="2">{paragraph(f"See {faulty(18)}.")}</w:footnote>',
     "endnotes": f'<w:endnote w:id="2">{paragraph(f"{faulty(19)}.")}</w:endnote>',
@@ -140,30 +147,25 @@ def copy(draft):
 
 
 def test_each_comment_is_on_its_citation(copy):
-    parts = parts_of(copy)
-    assert list(anchors(parts["word/document.xml"]).values()) == [SOUND, *IN_THE_BODY]
-    assert list(anchors(parts["word/footnotes.xml"]).values()) == [faulty(18)]
-    assert list(anchors(parts["word/endnotes.xml"]).values()) == [faulty(19)]
-    comments = {str(comment.comment_id): comment.text for comment in docx.Document(copy).comments}
-    assert comments.pop("5") == "Is this still good law?"
-    anchored = {
-        key: words
-        for kind in ("document", "footnotes", "endnotes")
-        for key, words in anchors(parts[f"word/{kind}.xml"]).items()
-    }
-    assert len(comments) == len(IN_THE_BODY) + 2
-    for key, text in comments.items():
-        is_unverified = ELDER in anchored[key]
-        assert ("Unverified: 2030 FCA 55" if is_unverified else f"no paragraph {anchored[key][-2:]}") in text
+    anchored = anchors(parts_of(copy)["word/document.xml"])
+    assert list(anchored.values()) == [SOUND, *IN_THE_BODY]
+    by_id = {str(comment.comment_id): comment.text for comment in docx.Document(copy).comments}
+    existing, first, unverified, *others = map(by_id.pop, anchored)
+    assert (existing, by_id) == ("Is this still good law?", {})
+    assert unverified.startswith("Unverified: 2030 FCA 55")
+    assert [int(text[-3:-1]) for text in (first, *others)] == [11, 12, 13, 14, 15, 16, 17, 17, 18, 19, 20]
+    assert [text.partition("\n")[0] for text in others[-3:-1]] == [
+        f"In the footnote: {faulty(18)}",
+        f"In the endnote: {faulty(19)}",
+    ]
 
 
 def test_nothing_else_changes(draft, copy):
     before, after = parts_of(draft), parts_of(copy)
     changed = {name for name in before if before[name] != after[name]}
     assert list(before) == list(after)
-    assert changed == {f"word/{kind}.xml" for kind in ("document", "comments", "footnotes", "endnotes")}
-    for name in changed - {"word/comments.xml"}:
-        assert characters(before[name]) == characters(after[name])
+    assert changed == {"word/document.xml", "word/comments.xml"}
+    assert characters(before["word/document.xml"]) == characters(after["word/document.xml"])
 
 
 def test_a_copy_that_is_checked_in_its_turn_gets_no_comment_twice(copy, tmp_path):
@@ -207,6 +209,8 @@ def test_libreoffice_opens_the_copies_with_their_comments(draft, copy, tmp_path)
         root = etree.parse(io.BytesIO(parts_of(tmp_path / f"{file.stem}.odt")["content.xml"])).getroot()
         comments = ["".join(comment.itertext()) for comment in root.iter("{*}annotation")]
         etree.strip_elements(root, "{*}annotation", with_tail=False)
+        for space in root.iter("{*}s"):
+            space.text = " "
         return comments, "".join(root.find("{*}body").itertext())
 
     (_, text_before), (comments, text_after) = opened(draft), opened(copy)

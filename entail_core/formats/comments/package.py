@@ -1,6 +1,6 @@
 """A Word file whose parts can be changed. The others are copied byte for byte.
 
-python-docx is not used, as it can comment neither in a footnote nor in a file of the strict or the macro format.
+python-docx is not used, as it writes every part anew, and cannot open the strict format or a file with macros.
 """
 
 import io

@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -20,80 +20,90 @@ _DRAWINGS = frozenset(("drawing", "pict", "object"))
 
 
 class Place(NamedTuple):
-    """A character."""
+    """A character of the body, or the run that stands there for a note or a text box.
+
+    Word allows no comment inside a text box, and LibreOffice 7 cannot open a file that has one inside a note.
+    """
 
     run: Any
-    text: Any
-    """The element that holds it. None where only the whole run can be commented on, as for a text box."""
-    offset: int
-    story: Any
-    """The body, or one note. A comment cannot reach from one into another."""
+    element: Any = None
+    """The run's child that holds the character, or the note's call. None for the whole run."""
+    offset: int = 0
+    aside: str = ""
+    """What the run stands for, such as "footnote"."""
+
+
+_Piece = tuple[str, Place | None]
+"""Words, and where they start. Spaces have no place."""
 
 
 class Places:
     """The file's words are aligned with the text, which has automatic numbers and lacks some headings."""
 
     def __init__(self, package: WordPackage, text: str) -> None:
-        self._body = package.body
         self._notes = {
             (kind, attribute(note, "id")): note
             for kind in _NOTE_KINDS.values()
             for part in package.parts(f"{kind}s")
             for note in part.iterchildren(f"{{*}}{kind}")
         }
-        self._boxes: list[tuple[str, Place]] = []
-        pieces = [*self._story(package.body), *self._boxes]
-        self._starts, self._places, written = [], [], ""
-        for words, place in pieces:
-            if place:
-                self._starts.append(len(written))
-                self._places.append(place)
-            written += words
+        self._boxes: list[_Piece] = []
+        pieces = list(self._paragraphs(package.body)) + self._boxes
+        starts = accumulate((len(words) for words, _ in pieces), initial=0)
+        self._places = [(start, place) for start, (_, place) in zip(starts, pieces, strict=False) if place]
         self._read = list(_TOKEN.finditer(text))
-        self._written = list(_TOKEN.finditer(written))
+        self._written = list(_TOKEN.finditer("".join(words for words, _ in pieces)))
         self._counterparts: dict[int, int] = {}
         for block in Levenshtein.opcodes([token[0] for token in self._read], [token[0] for token in self._written]):
             if block.tag == "equal":
-                read, matched = range(block.src_start, block.src_end), range(block.dest_start, block.dest_end)
-                self._counterparts.update(zip(read, matched, strict=True))
+                read, written = range(block.src_start, block.src_end), range(block.dest_start, block.dest_end)
+                self._counterparts.update(zip(read, written, strict=True))
 
     def between(self, start: int, end: int) -> tuple[Place, Place]:
-        """The first and the last character of `text[start:end]`. Words that are not found get the opening run."""
-        numbers = range(*(bisect_left(self._read, edge, key=re.Match.start) for edge in (start, end)))
-        tokens = [self._written[self._counterparts[number]] for number in numbers if number in self._counterparts]
-        spans = [(self._at(token.start()), self._at(token.end() - 1)) for token in tokens]
-        if len(spans) * 2 < len(numbers) or not spans:
-            opening = next(place for place in self._places if place.story is self._body)._replace(text=None)
+        """The first and the last place of `text[start:end]`. Words that are not in the body get its opening run."""
+        tokens = range(*(bisect_left(self._read, edge, key=re.Match.start) for edge in (start, end)))
+        found = [self._counterparts[token] for token in tokens if token in self._counterparts]
+        if not found or 2 * len(found) < len(tokens):
+            opening = Place(self._places[0][1].run, aside="header or footer")
             return opening, opening
-        story, _ = Counter(first.story for first, _ in spans).most_common(1)[0]
-        spans = [span for span in spans if span[0].story is story]
-        return spans[0][0], spans[-1][1]
+        return self._start_of(found[0]), self._at(self._written[found[-1]].end() - 1)
+
+    def _start_of(self, token: int) -> Place:
+        """A note's call is too small to see a comment on, so the word before it is taken in."""
+        place = self._at(self._written[token].start())
+        if place.aside not in _NOTE_KINDS.values():
+            return place
+        earlier = (self._at(self._written[number].start()) for number in reversed(range(token)))
+        word = next((other for other in earlier if not other.aside), None)
+        return word if word and word.run.getparent() is place.run.getparent() else place
 
     def _at(self, position: int) -> Place:
-        piece = bisect_right(self._starts, position) - 1
-        return self._places[piece]._replace(offset=position - self._starts[piece])
+        start, place = self._places[bisect_right(self._places, position, key=lambda pair: pair[0]) - 1]
+        return place._replace(offset=position - start)
 
-    def _story(self, story: Any) -> Iterator[tuple[str, Place | None]]:
-        for paragraph in paragraphs_in(story):
-            yield from self._pieces(paragraph, story, None)
+    def _paragraphs(self, parent: Any) -> Iterator[_Piece]:
+        for paragraph in paragraphs_in(parent):
+            yield from self._pieces(paragraph, None)
             yield " ", None
 
-    def _pieces(self, parent: Any, story: Any, run: Any) -> Iterator[tuple[str, Place | None]]:
+    def _pieces(self, parent: Any, run: Any) -> Iterator[_Piece]:
         for element in parent:
             name = local_name(element)
             if name == "t" and run is not None:
-                yield element.text or "", Place(run, element if parent is run else None, 0, story)
+                yield element.text or "", Place(run, element if parent is run else None)
             elif name in _SPACES:
                 yield " ", None
-            elif name in _NOTE_KINDS:
-                note = self._notes.pop((_NOTE_KINDS[name], attribute(element, "id")), None)
-                yield " ", None
-                yield from () if note is None else self._story(note)
-            elif name in _DRAWINGS:
-                lines = ("".join(line.itertext("{*}t")) for line in element.iterfind(".//{*}txbxContent//{*}p"))
-                self._boxes.append((" ".join(lines) + " ", Place(run, None, 0, story)))
+            elif name in _NOTE_KINDS and parent is run:
+                note = self._notes.pop((_NOTE_KINDS[name], attribute(element, "id")), ())
+                yield f" {self._words_in(note)}", Place(run, element, aside=_NOTE_KINDS[name])
+            elif name in _DRAWINGS and run is not None:
+                words = "".join(map(self._words_in, element.iter("{*}txbxContent")))
+                self._boxes.append((words, Place(run, aside="text box")))
             elif name == "r" and run is None:
                 if not is_on(element.find("{*}rPr"), "vanish"):
-                    yield from self._pieces(element, story, element)
+                    yield from self._pieces(element, element)
             elif name not in _UNREAD:
-                yield from self._pieces(element, story, run)
+                yield from self._pieces(element, run)
+
+    def _words_in(self, parent: Any) -> str:
+        return "".join(words for words, _ in self._paragraphs(parent))

@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
+from itertools import pairwise
 from typing import Any
 
 from entail_core.formats.comments.places import Place
 from entail_core.formats.decisions.markup import local_name
 from entail_core.formats.decisions.word_package import attribute
+
+_ByCut = dict[tuple[Any, int], Any]
+"""By a text element as it was, and an offset into it."""
 
 _KEEP_SPACES = "{http://www.w3.org/XML/1998/namespace}space"
 _GENERATED = frozenset(("fldsimple", "sdt", "omath"))
@@ -16,37 +20,38 @@ _GENERATED = frozenset(("fldsimple", "sdt", "omath"))
 
 def edges_of(spans: Sequence[tuple[Place, Place]]) -> list[tuple[Any, Any]]:
     """For each span, the first and the last element that its comment covers."""
-    cuts = defaultdict(set)
-    for first, last in spans:
-        cuts[first.text].add(first.offset)
-        cuts[last.text].add(last.offset + 1)
-    cuts.pop(None, None)
-    # The elements that hold the characters after and before each cut.
-    after, before = {}, {}
-    for text, offsets in cuts.items():
-        length = len(text.text)
-        end = length
-        for start in sorted((offsets | {0}) - {length}, reverse=True):
-            after[text, start] = before[text, end] = _split_text(text, start)
-            end = start
-    starts = [after.get((first.text, first.offset)) for first, _ in spans]
-    ends = [before.get((last.text, last.offset + 1)) for _, last in spans]
-    for text in starts:
-        if text is not None:
-            _split_run_at(text)
-    for text in ends:
-        if text is not None and text.getnext() is not None:
-            _split_run_at(text.getnext())
+    after, before = _cut_texts(spans)
+    starts = [after.get((first.element, first.offset), first.element) for first, _ in spans]
+    ends = [before.get((last.element, last.offset + 1), last.element) for _, last in spans]
+    for element in starts:
+        if element is not None:
+            _split_run_at(element)
+    for element in ends:
+        if element is not None and element.getnext() is not None:
+            _split_run_at(element.getnext())
     return [
         (_widened(_run_of(start, first), is_start=True), _widened(_run_of(end, last), is_start=False))
         for (first, last), start, end in zip(spans, starts, ends, strict=True)
     ]
 
 
-def _run_of(text: Any, place: Place) -> Any:
-    if text is not None:
-        return text.getparent()
-    return place.run
+def _cut_texts(spans: Sequence[tuple[Place, Place]]) -> tuple[_ByCut, _ByCut]:
+    """Returns the elements that hold the characters after each cut, and those that hold the ones before it."""
+    cuts = defaultdict(set)
+    for first, last in spans:
+        for place, offset in ((first, first.offset), (last, last.offset + 1)):
+            if place.element is not None and not place.aside:
+                cuts[place.element].add(offset)
+    after, before = {}, {}
+    for text, offsets in cuts.items():
+        edges = sorted({0, *offsets, len(text.text)})
+        for start, end in reversed(list(pairwise(edges))):
+            after[text, start] = before[text, end] = _split_text(text, start)
+    return after, before
+
+
+def _run_of(element: Any, place: Place) -> Any:
+    return place.run if element is None else element.getparent()
 
 
 def _split_text(text: Any, offset: int) -> Any:

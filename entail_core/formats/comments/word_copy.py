@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from entail_core.formats.comments.package import EditablePackage
-from entail_core.formats.comments.places import Places
+from entail_core.formats.comments.places import Place, Places
 from entail_core.formats.comments.runs import edges_of
 from entail_core.formats.decisions.word_package import attribute, integer
 from entail_core.storage.output_names import PRODUCT
@@ -28,30 +28,39 @@ def with_comments(content: bytes, text: str, comments: Sequence[Comment]) -> byt
     A comment has no date, so that the same draft and verdicts give the same bytes.
     """
     package = EditablePackage(content)
-    comments = _not_yet_made(package, comments)
-    if not comments:
-        return content
     places = Places(package, text)
-    edges = edges_of([places.between(comment.start, comment.end) for comment in comments])
+    placed = [_placed(comment, places, text) for comment in comments]
+    # A commented copy may be checked in its turn.
+    missing = Counter("".join(lines) for lines, _ in placed) - _made_earlier(package)
+    placed = [(lines, span) for lines, span in placed if "".join(lines) in missing]
+    if not placed:
+        return content
     root = package.comments()
     last_id = max((integer(attribute(existing, "id")) or 0 for existing in root.iterchildren("{*}comment")), default=0)
-    for number, (comment, (first, last)) in enumerate(zip(comments, edges, strict=True), last_id + 1):
-        _write(root, str(number), comment.lines)
+    edges = edges_of([span for _, span in placed])
+    for number, ((lines, _), (first, last)) in enumerate(zip(placed, edges, strict=True), last_id + 1):
+        _write(root, str(number), lines)
         _anchor(first, last, str(number))
-        package.note_change(first)
+    package.note_change(package.body)
     return package.as_bytes()
 
 
-def _not_yet_made(package: EditablePackage, comments: Sequence[Comment]) -> list[Comment]:
-    """A commented copy may be checked in its turn."""
-    made = Counter(
+def _placed(comment: Comment, places: Places, text: str) -> tuple[list[str], tuple[Place, Place]]:
+    """A comment that cannot stand on its words repeats them."""
+    first, last = places.between(comment.start, comment.end)
+    lines = list(comment.lines)
+    if last.aside:
+        lines.insert(0, f"In the {last.aside}: {' '.join(text[comment.start : comment.end].split())}")
+    return lines, (first, last)
+
+
+def _made_earlier(package: EditablePackage) -> Counter[str]:
+    return Counter(
         "".join(existing.itertext("{*}t"))
         for part in package.parts("comments")
         for existing in part.iterchildren("{*}comment")
         if attribute(existing, "author") == PRODUCT
     )
-    wanted = Counter("".join(comment.lines) for comment in comments)
-    return [comment for comment in comments if made["".join(comment.lines)] < wanted["".join(comment.lines)]]
 
 
 def _write(root: Any, comment_id: str, lines: Sequence[str]) -> None:
