@@ -8,6 +8,7 @@ from typing import TypeVar
 from entail_core.cases import Rejected
 from entail_core.corpus import format_1
 from entail_core.corpus.index import Index
+from entail_core.corpus.intake import ParsedDecision
 from entail_core.corpus.update import Update
 from entail_core.errors import InputError, OutputError, StoreError
 from entail_core.formats.decisions.files import list_files
@@ -91,7 +92,7 @@ def open_corpus(
     with scratch_folder() as scratch:
         folder = Location.of(scratch / INDEX)
         update = Update(Index(folder), decisions)
-        parsed = []
+        parsed: list[list[ParsedDecision]] = []
         for pending in update.unread:
             progress("Indexing", len(parsed), len(update.unread))
             parsed.append(update.intake.parse(pending))

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from entail_core.corpus.link_cases import UseInContext
 from entail_core.drafts.language import is_english
+from entail_core.drafts.lines import Wrapping
 from entail_core.drafts.own_citation import LookUp, own_citations_of, without_captions
 from entail_core.drafts.passages import Passage, passages_of
 from entail_core.drafts.stray_citations import stray_passages
-from entail_core.drafts.typed_text import as_a_sentence, looks_wrapped, with_endnotes_at_calls
+from entail_core.drafts.typed_text import as_a_sentence, looks_wrapped, openings_in, with_endnotes_at_calls
 from entail_core.errors import InputError
 from entail_core.law.authorities import Authorities
 from entail_core.law.decision import Decision, Published, as_lines, citation_keys
@@ -78,7 +79,7 @@ class DraftText:
         if own_citations:
             decision = replace(self.published, citations=own_citations).parse()
         keys = tuple(citation_keys(*own_citations))
-        passages = passages_of(lines, self._is_wrapped(lines, text))
+        passages = passages_of(lines, self._wrapping(lines, text))
         passages += stray_passages(self.set_aside, passages, authorities)
         passages = without_captions(passages, keys)
         counts = Counter(passage.number for passage in passages)
@@ -101,9 +102,9 @@ class DraftText:
             offset += len(line) + 1
         return lines
 
-    def _is_wrapped(self, lines: Sequence[Block], text: str) -> bool:
+    def _wrapping(self, lines: Sequence[Block], text: str) -> Wrapping:
         if self.is_typed:
-            return is_wrapped(text) or looks_wrapped(text.split("\n"))
+            return Wrapping(is_wrapped(text) or looks_wrapped(text.split("\n")), openings_in(self.published.text))
         # A table's cells end in the middle of a sentence too, but the next one does not go on with it.
         goes_on = sum(line.text[0].islower() for line in lines) > _LEAST_SHARE_GOING_ON * len(lines)
-        return self.published.layout.is_wrapped or (goes_on and is_wrapped(text))
+        return Wrapping(self.published.layout.is_wrapped or (goes_on and is_wrapped(text)))

@@ -5,19 +5,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from entail_core.corpus.wording import overlap
-from entail_core.drafts.lines import only_cites
+from entail_core.drafts.lines import only_cites, terms_beside_citations
 from entail_core.drafts.passages import Passage
 from entail_core.errors import InputError
 from entail_core.law.decision import Decision, citation_keys
 from entail_core.law.full_citations import find_full_citations
 from entail_core.law.head import HEAD_CHARACTERS, own_citations
 from entail_core.law.headings import has_a_pinpoint
+from entail_core.law.names import is_a_case_name
 from entail_core.law.references import find_references, is_unnumbered, same_decision
 
 LookUp = Callable[[Sequence[str]], Decision | None]
 """Finds the corpus's decision that has some keys."""
 
-_LABEL = re.compile(r"(?i)\b(?:citation|cite as|référence|in (?:joined )?cases?)\b")
+_LABEL = re.compile(
+    r"(?i)\b(?:(?:neutral )?citation(?: number)?|cite as|référence(?: neutre)?|in (?:joined )?cases?)\b"
+)
 _SUBJECT = re.compile(r"(?i)(?:re|subject|objet) ?:|(?:memo\w*|case (?:note|comment|brief)|notes? on)\b")
 _LIST_OF_AUTHORITIES = re.compile(r"(?im)^.{0,30}\b(?:authorities|cases|jurisprudence)\W*$")
 _LEAST_SHARE_INHERITED = 0.5
@@ -36,13 +39,15 @@ def own_citations_of(head: str, draft: Decision, look_up: LookUp) -> tuple[str, 
     published = look_up(keys)
     if published and overlap(published, draft)[1] >= _LEAST_SHARE_INHERITED:
         return citations
-    if not _is_a_caption(caption) or _SUBJECT.match(caption) or _LIST_OF_AUTHORITIES.search(head.partition(caption)[0]):
+    before, _, after = head.partition(caption)
+    if not _is_a_caption(caption) or _SUBJECT.match(caption) or _LIST_OF_AUTHORITIES.search(before):
         return ()
     if _LABEL.search(caption):
         return citations
-    # Without a label, it may be the title of a note on that case.
-    is_only_a_title = draft.unnumbered and (head == caption or _is_pinpointed(draft.unnumbered, keys))
-    return () if published or is_only_a_title else citations
+    # Without a label, it may open a list of authorities, or be the title of a note on that case.
+    opens_a_list = _names_another_case(after.lstrip("\n").partition("\n")[0], keys)
+    is_a_title = bool(draft.unnumbered) and _is_its_subject(draft.unnumbered, keys)
+    return () if published or opens_a_list or is_a_title else citations
 
 
 def without_captions(passages: Sequence[Passage], keys: Sequence[str]) -> list[Passage]:
@@ -64,9 +69,17 @@ def _gives(line: str, keys: Sequence[str]) -> bool:
 
 
 def _is_a_caption(line: str) -> bool:
-    return only_cites(_LABEL.sub("", line)) and not has_a_pinpoint(line)
+    line = _LABEL.sub("", line)
+    return only_cites(line) and not terms_beside_citations(line) and not has_a_pinpoint(line)
 
 
-def _is_pinpointed(text: str, keys: Sequence[str]) -> bool:
-    citations = find_full_citations(text.replace("\n", " "))
-    return any(citation.pinpoint and same_decision(citation.keys, keys) for citation in citations)
+def _names_another_case(line: str, keys: Sequence[str]) -> bool:
+    citations = find_full_citations(line) if _is_a_caption(line) else ()
+    return any(is_a_case_name(citation.name) and not same_decision(citation.keys, keys) for citation in citations)
+
+
+def _is_its_subject(text: str, keys: Sequence[str]) -> bool:
+    """Whether the text gives a pinpoint into that decision, or cites no other."""
+    citations = list(find_full_citations(text.replace("\n", " ")))
+    of_it = [citation for citation in citations if same_decision(citation.keys, keys)]
+    return len(of_it) == len(citations) or any(citation.pinpoint for citation in of_it)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from entail_core.drafts.lines import Wrapping
 from entail_core.drafts.unnumbered import unnumbered_passages
 from entail_core.law.footnotes import NOTE, without_notes
 from entail_core.law.headings import may_be_a_heading
@@ -25,19 +26,18 @@ class Passage(NamedTuple):
     text: str
 
 
-def passages_of(lines: Sequence[Block], wrapped: bool) -> list[Passage]:
-    """`wrapped` says that the lines break wherever they are full."""
-    ones = _first_paragraphs(lines, wrapped)
+def passages_of(lines: Sequence[Block], wrapping: Wrapping) -> list[Passage]:
+    ones = _first_paragraphs(lines, wrapping)
     start, end = _end_of_a_headnote(lines, ones), len(lines)
     later: list[Passage] = []
     for restart in reversed(list(_restarts(lines, {place: ones[place] for place in ones if place >= start}))):
-        part = list(_Part(lines[restart:end], wrapped).passages())
+        part = list(_Part(lines[restart:end], wrapping).passages())
         numbers = [int(passage.number) for passage in part if passage.number]
         # After a quoted list, the numbers go on from where they were.
         if numbers and numbers == list(range(1, len(numbers) + 1)):
             later, end = part + later, restart
-    headnote = [Passage(None, text) for text in unnumbered_passages(lines[:start], wrapped)]
-    return [*headnote, *_Part(lines[start:end], wrapped).passages(), *later]
+    headnote = [Passage(None, text) for text in unnumbered_passages(lines[:start], wrapping)]
+    return [*headnote, *_Part(lines[start:end], wrapping).passages(), *later]
 
 
 def _end_of_a_headnote(lines: Sequence[Block], ones: dict[int, Marker]) -> int:
@@ -53,14 +53,14 @@ def _joined(lines: Sequence[Block]) -> tuple[str, dict[int, Block]]:
     return "\n".join(line.text for line in lines), dict(zip(offsets, lines, strict=False))
 
 
-def _first_paragraphs(lines: Sequence[Block], wrapped: bool) -> dict[int, Marker]:
+def _first_paragraphs(lines: Sequence[Block], wrapping: Wrapping) -> dict[int, Marker]:
     """The numbers that may mark a paragraph 1, by their lines."""
     text, by_offset = _joined(lines)
     places = {offset: place for place, offset in enumerate(by_offset)}
     blanked = NOTE.sub(lambda found: "_" * len(found[0]), text)
     return {
         places[marker.start]: marker
-        for marker in find_markers(blanked, by_offset, wrapped)
+        for marker in find_markers(blanked, by_offset, wrapping.is_wrapped)
         if marker.number == 1 and marker.start in places and not marker.is_title and marker.role is not Role.INNER
     }
 
@@ -79,12 +79,12 @@ def _restarts(lines: Sequence[Block], ones: dict[int, Marker]) -> Iterator[int]:
 class _Part:
     """Lines that are numbered once, or not at all."""
 
-    def __init__(self, lines: Sequence[Block], wrapped: bool) -> None:
+    def __init__(self, lines: Sequence[Block], wrapping: Wrapping) -> None:
         self._text, self._lines = _joined(lines)
-        self._wrapped = wrapped
+        self._wrapping = wrapping
 
     def passages(self) -> Iterator[Passage]:
-        split = split_paragraphs(self._text, self._lines, self._wrapped)
+        split = split_paragraphs(self._text, self._lines, self._wrapping.is_wrapped)
         position = 0
         for number, text in split.paragraphs:
             span = self._marker_of(number, text, max(position, len(split.head)))
@@ -110,7 +110,8 @@ class _Part:
 
     def _trace(self, paragraph: str, position: int) -> tuple[int, list[Block]] | None:
         """Where the paragraph ends, and the lines within it that it leaves out."""
-        words, left_out = paragraph.replace("\n", " "), []
+        words = paragraph.replace("\n", " ")
+        left_out: list[Block] = []
         while position < len(self._text):
             line = self._rest_of_line(position)
             if line.startswith(words):
@@ -135,4 +136,4 @@ class _Part:
         return blocks
 
     def _unnumbered(self, lines: Sequence[Block]) -> Iterator[Passage]:
-        return (Passage(None, text) for text in unnumbered_passages(lines, self._wrapped))
+        return (Passage(None, text) for text in unnumbered_passages(lines, self._wrapping))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from entail_core.drafts.lines import is_finished, may_cite, only_cites
+from entail_core.drafts.lines import Wrapping, is_finished, may_cite, only_cites, opening_of
 from entail_core.law.footnotes import without_notes
 from entail_core.law.full_citations import find_full_citations
-from entail_core.law.headings import may_be_a_heading, reads_as_prose
+from entail_core.law.headings import has_a_pinpoint, may_be_a_heading, reads_as_prose
 from entail_core.law.layout import Block, Role
 from entail_core.law.statements import substance
 
@@ -19,34 +19,28 @@ _FEWEST_TERMS_IN_A_CELL = 3
 _OPENING_MARKS = tuple("“\"‘'«")
 
 
-def unnumbered_passages(lines: Sequence[Block], wrapped: bool) -> Iterator[str]:
+def unnumbered_passages(lines: Sequence[Block], wrapping: Wrapping) -> Iterator[str]:
     """A heading that cites nothing is left out, as it would stand between an `ibid` and its case."""
     groups: list[list[Block]] = []
-    awaits_its_statement = False
-    for block in _unwrapped(lines, wrapped):
-        is_a_citation = only_cites(block.text)
-        # In a table or a digest that gives each citation first, the text above a citation is the last one's.
-        backs_the_last = is_a_citation and not awaits_its_statement and bool(groups) and _can_be_backed(groups[-1])
-        if backs_the_last or (groups and _is_quoted_after(groups[-1][-1], block)):
+    for block in _unwrapped(lines, wrapping):
+        if groups and (_is_quoted_after(groups[-1][-1], block) or _backs_the_last(block, groups)):
             groups[-1].append(block)
         else:
             groups.append([block])
-            if is_a_citation:
-                awaits_its_statement = True
-            elif len(groups) < 2 or not only_cites(groups[-2][0].text):
-                awaits_its_statement = False
     for group in groups:
         text = "\n".join(block.text for block in group)
-        if may_cite(text) or len(group) > 1 or not may_be_a_heading(text):
+        if len(group) > 1 or may_cite(text) or reads_as_prose(text) or not may_be_a_heading(text):
             yield text
 
 
-def _unwrapped(lines: Sequence[Block], wrapped: bool) -> list[Block]:
+def _unwrapped(lines: Sequence[Block], wrapping: Wrapping) -> list[Block]:
     lengths = sorted(len(without_notes(line.text)) for line in lines)
     width = lengths[int(_RANK_OF_A_FULL_LINE * len(lengths))] if lines else 0
     runs = [[line] for line in lines[:1]]
     for line in lines[1:]:
-        if _runs_on(runs[-1], line, width if wrapped else None):
+        # A page's end may leave a blank line inside a sentence.
+        is_an_opening = opening_of(line.text) in wrapping.openings and not line.text[0].islower()
+        if not is_an_opening and _runs_on(runs[-1], line, width if wrapping.is_wrapped else None):
             runs[-1].append(line)
         else:
             runs.append([line])
@@ -85,7 +79,18 @@ def _is_quoted_after(previous: Block, block: Block) -> bool:
     return block.text.startswith(_OPENING_MARKS) and not is_finished(lead)
 
 
-def _can_be_backed(group: Sequence[Block]) -> bool:
-    text = without_notes(group[0].text)
-    is_a_statement = is_finished(text) or reads_as_prose(text) or substance(text) >= _FEWEST_TERMS_IN_A_CELL
-    return group[0].role is not Role.HEADING and is_a_statement and not only_cites(text)
+def _backs_the_last(block: Block, groups: Sequence[Sequence[Block]]) -> bool:
+    """Whether the block is a citation that is set under its statement, or in the next cell of a table."""
+    last = groups[-1][0]
+    text = without_notes(last.text)
+    if not only_cites(block.text) or last.role is Role.HEADING or only_cites(text) or _is_a_digest(groups):
+        return False
+    return is_finished(text) or reads_as_prose(text) or substance(text) >= _FEWEST_TERMS_IN_A_CELL
+
+
+def _is_a_digest(groups: Sequence[Sequence[Block]]) -> bool:
+    """A digest gives each citation first, so its last statement has a citation already."""
+    if len(groups) < 2 or not only_cites(groups[-2][0].text):
+        return False
+    is_the_drafts_title = len(groups) == 2 and not has_a_pinpoint(groups[0][0].text)
+    return not is_the_drafts_title

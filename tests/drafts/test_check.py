@@ -257,6 +257,17 @@ def test_drafts_of_one_name_are_told_apart(check, tmp_path):
     assert len(list((tmp_path / "out").glob("*.docx"))) == 2
 
 
+def test_the_report_can_be_written_again_without_the_inputs(check, entail, tmp_path):
+    draft, report = write_word(tmp_path / "a.docx", SOUND, INVENTED), tmp_path / "out/report.html"
+    check(draft)
+    page = report.read_text("utf-8")
+    draft.unlink()
+    report.unlink()
+    entail("report", tmp_path / "out")
+    assert "1 unverified" in page
+    assert report.read_text("utf-8") == page
+
+
 def test_a_draft_without_citations_says_so(check, tmp_path):
     (tmp_path / "a.txt").write_text(f"{HEARING}.")
     assert "No citation of a decision was found in a.txt" in check(tmp_path / "a.txt")

@@ -85,10 +85,11 @@ NOTED = {
     ),
     "titled.txt": f"{HEARING}.[1]\n\n{TERM}.[2]\n\nNotes\n[1] {ALDER} at para 4.\n[2] {BIRCH} at para 4.",
     "bracketed.txt": f"{HEARING}.[1]\n\n{TERM}.[2]\n\n[1] {ALDER} at para 4.\n[2] {BIRCH} at para 4.",
+    "typed.md": f"# Memo\n\n{HEARING}.[1]\n\n{TERM}.[2]\n\n[1] {ALDER} at para 4.\n\n[2] {BIRCH} at para 4.",
     "bare.txt": f"{HEARING}.1\n\n{TERM}.2\n\n1 {ALDER} at para 4.\n2 {BIRCH} at para 4.",
     "raised.txt": f"{HEARING}.¹\n\n{TERM}.²\n\n¹ {ALDER} at para 4.\n² {BIRCH} at para 4.",
     "dotted.txt": f"1. {HEARING}.[1]\n\n2. {TERM}.[2]\n\n[1] {ALDER} at para 4.\n[2] {BIRCH} at para 4.",
-    "under.txt": f"{HEARING}.\n\n{ALDER} at para 4.\n\n{TERM}.\n\n{BIRCH} at para 4.",
+    "under.txt": f"Dogwood v. Board, 2033 FC 404\n\n{HEARING}.\n\n{ALDER} at para 4.\n\n{TERM}.\n\n{BIRCH} at para 4.",
     "table.html": (
         f"<table><tr><th>Point<th>Authority<tr><td>{HEARING}<td>{ALDER} at para 4"
         f"<tr><td>{TERM}<td>{BIRCH} at para 4</table>"
@@ -109,11 +110,11 @@ def test_a_digest_gives_no_citation_the_statement_of_the_one_before():
     assert cited(found) == [("2031 FC 101", ("4",), ""), ("2031 ONCA 202", ("4",), "")]
 
 
-@pytest.mark.parametrize("width", [None, 60])
+@pytest.mark.parametrize("width", [None, 50, 60, 72, 95])
 def test_a_block_quotation_belongs_to_the_sentence_that_leads_to_it(width):
-    text = f"{FILLER}\nIn {ALDER} at para 4, the court said:\n{HEARING}.\n{FILLER}"
-    (use,) = uses(wrapped(text, width) if width else text)
-    assert use.quotations[0].startswith(HEARING)
+    text = f"{FILLER}\nIn {ALDER} at para 4, the court said:\n{HEARING}.\n{FILLER}\nThe deposit\n{SECOND}"
+    quoting, after_a_heading = uses(wrapped(text, width) if width else text)
+    assert (quoting.quotations, after_a_heading.fragment) == ((f"{HEARING}.",), f"{TERM}.")
 
 
 def test_short_forms_and_ibid_reach_across_the_parts():
@@ -169,7 +170,7 @@ def test_a_decision_gives_the_uses_of_link():
     ("head", "own"),
     [
         ("Dogwood v. Board, 2033 FC 404", ("2033 FC 404",)),
-        ("FEDERAL COURT\nCitation: 2033 FC 404", ("2033 FC 404",)),
+        ("FEDERAL COURT\nNeutral citation number: 2033 FC 404", ("2033 FC 404",)),
         ("Dogwood v. Board, 2033 FC 0", ()),
     ],
 )
@@ -184,6 +185,9 @@ def test_its_own_citation_is_no_authority(head, own, number):
     [
         ELDER,
         f"Costs follow events: {ELDER}.",
+        f"{ELDER}\n{COSTS}.",
+        f"{ELDER}\n{BIRCH}",
+        f"The rule in {ELDER}\n1. {FIRST}",
         f"Re: {ELDER}\n1. {FILLER}",
         f"Table of Authorities\n{ELDER}\n1. {FILLER}",
         f"{ELDER}\n{FILLER} {FOURTH}",

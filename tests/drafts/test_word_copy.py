@@ -208,7 +208,7 @@ def test_libreoffice_opens_the_copies_with_their_comments(draft, copy, tmp_path)
     def opened(file):
         root = etree.parse(io.BytesIO(parts_of(tmp_path / f"{file.stem}.odt")["content.xml"])).getroot()
         comments = ["".join(comment.itertext()) for comment in root.iter("{*}annotation")]
-        etree.strip_elements(root, "{*}annotation", with_tail=False)
+        etree.strip_elements(root, "{*}annotation", "{*}tracked-changes", with_tail=False)
         for space in root.iter("{*}s"):
             space.text = " "
         return comments, "".join(root.find("{*}body").itertext())
