@@ -9,6 +9,7 @@ from entail_core import __version__
 from entail_core.cli.check import check
 from entail_core.cli.crossval import crossval
 from entail_core.cli.evaluate import evaluate
+from entail_core.cli.fuse import fuse
 from entail_core.cli.inspect import inspect
 from entail_core.cli.link import link
 from entail_core.cli.mine import mine
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[score, select, link, check, inspect, mine, train, crossval, evaluate, report],
+    commands=[score, select, link, check, inspect, mine, train, crossval, evaluate, fuse, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="entail")
