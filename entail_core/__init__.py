@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from entail_core.cases import Case as Case
     from entail_core.cases import make_case as make_case
+    from entail_core.drafts.checker import Checker as Checker
     from entail_core.encoder.spec import Tuning as Tuning
     from entail_core.errors import EntailError as EntailError
     from entail_core.evaluation.metrics import measure as measure
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "Case": "cases",
     "make_case": "cases",
+    "Checker": "drafts.checker",
     "EntailError": "errors",
     "measure": "evaluation.metrics",
     "inspect": "formats.decisions.inspection",
