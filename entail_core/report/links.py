@@ -53,11 +53,7 @@ def links_view(run: OutputFolder) -> dict[str, Any]:
 def drafts_view(links: pa.Table, read_decision: ReadDecision, notes: Sequence[str]) -> dict[str, Any]:
     """The same for drafts, which have no nights. The page opens on all their citations."""
     page = _LinksPage(lambda columns: [with_columns(links, columns)], read_decision, None, {})
-    drafts = counted(len(links["citing"].unique()), "draft")
-    lead = (
-        f"{counted(page.count(), 'citation')} in {drafts}: "
-        f"{page.count(UNVERIFIED):,} unverified, and {counted(page.count(FLAG), 'flag')}"
-    )
+    lead = f"{counted(page.count(), 'citation')}: {page.count(UNVERIFIED):,} unverified, {page.count(FLAG):,} flagged"
     return page.view("Draft check", lead, notes, opening={})
 
 

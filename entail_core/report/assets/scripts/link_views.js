@@ -41,10 +41,10 @@ function hiddenByFilters(state, hidden, found) {
   return element("p", { className: "screen-only" }, `The filters hide ${counted(hidden, "link")}. `, unfiltered);
 }
 
-function earlierFlags({ night, kind }) {
-  if (!night || kind !== "flag") return null;
+function earlierFlags({ night }) {
+  if (!night) return null;
   const open = data.items.filter((item) => isFlag(item) && item.night !== night && !markOf(item)).length;
-  const all = linkTo({ kind, mark: "open" }, "Show every night");
+  const all = linkTo({ kind: "flag", mark: "open" }, "Show the open flags of all nights");
   return open && element("p", { className: "screen-only" }, `Other nights have ${counted(open, "open flag")}. `, all);
 }
 
