@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from entail_core.checks.findings import as_ranges
+from entail_core.checks.party_names import caption_of
 from entail_core.law.courts import court_of
 from entail_core.law.decision import Decision
 from entail_core.report.blocks import Item
@@ -94,7 +95,7 @@ def _described(citation: str, decision: Decision | None) -> dict[str, Any]:
         return {"court": court_of(citation) or "Other"}
     return {
         "court": court_of(citation) or "Other",
-        "name": decision.name,
+        "name": decision.name or caption_of(decision).name,
         "url": web_address(decision.url),
         "parallels": [parallel for parallel in decision.citations if parallel != citation],
     }

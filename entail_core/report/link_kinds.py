@@ -10,7 +10,7 @@ UNCHECKED = "unchecked"
 
 KINDS: dict[str, Kind] = {
     UNVERIFIED: Kind("Unverified", "alert", "Not in the corpus. Make sure that the authority exists."),
-    FLAG: Kind("Flags", "alert", "A fault was found, or no support."),
+    FLAG: Kind("Flagged", "alert", "A fault was found, or no support."),
     UNCHECKED: Kind("Could not be checked", "unknown", "Nothing is known about these, either way."),
     Status.UNCONFIRMED: Kind("Unconfirmed", "unknown", "The pinpoint could be neither confirmed nor faulted."),
     Status.SUPPORTED: Kind("Supported", "fair", "A paragraph supports it, though the citation does not name it."),

@@ -36,9 +36,10 @@ def link_id(row: Mapping[str, Any]) -> str:
     """Stays the same until the link's statement, its pinpoint or the cited text changes.
 
     It leaves out the verdict, which another model may change, and the citing paragraph, which may be renumbered.
+    It leaves out the statement's punctuation too, which a new release may cut differently.
     """
-    statement = row["fragment"] or row["sentence"]
-    return _ID_PREFIX + digest(row["citing"], statement, row["cited"], row["pinpoint"], row["cited_version"])
+    words = re.findall(r"\w+", row["fragment"] or row["sentence"] or "")
+    return _ID_PREFIX + digest(row["citing"], words, row["cited"], row["pinpoint"], row["cited_version"])
 
 
 def read_marks(paths: Sequence[PathLike]) -> Marks:

@@ -73,6 +73,7 @@ def test_a_workbook_or_an_absent_file_is_refused(tmp_path):
     ("change", "is_kept"),
     [
         ({"citing_paragraph": "3", "status": "confirmed", "sentence": "Rent is due in May: Alder."}, True),
+        ({"fragment": "Rent is due, in May."}, True),
         ({"fragment": "Rent is due in June"}, False),
         ({"pinpoint": ["5"]}, False),
         ({"cited": "2031 FC 102"}, False),

@@ -86,7 +86,7 @@ function citingSide(item) {
 function sentenceView({ sentence, statement }) {
   const holdsStatement = sentence?.spans.some(([, , style]) => style === "checked");
   if (holdsStatement) return passageView(sentence, "sentence partly-checked");
-  const checked = statement && element("p", { className: "statement" }, element("b", {}, "Checked as: "), statement);
+  const checked = statement && element("p", { className: "statement" }, element("b", {}, "Read as: "), statement);
   return [sentence && passageView(sentence, "sentence"), checked];
 }
 

@@ -5,8 +5,9 @@ const CITATION = / (?:1[6-9]|20)\d\d(?: \d+)?(?: [a-z]+){1,2} \d+(?= )/g;
 // A decision may be known by a plain word or number, which is no citation when it stands among others.
 const LETTERS_AND_DIGITS = /\d.*\p{L}|\p{L}.*\d/u;
 const QUOTED = /["“”]([^"“”]*)["“”]/g;
-// What a pasted title may have that the decision's own does not.
-const AROUND_A_TITLE = / (?:canlii|(?:at )?(?:paras?|paragraphs?|pp?)(?: \d+)+)(?= )/g;
+// What a pasted title may have that the decision's own does not: another spelling of the name, and a pinpoint.
+const NAME_BEFORE_A_YEAR = /^.*? (?:v|vs|c|re) .*?(?= \d{4} )/;
+const AFTER_A_CITATION = / (?:canlii|(?:at )?(?:paras?|paragraphs?|pp?)(?: \d+)+)(?= )/g;
 // Anything but a single space, which is by far the commonest and needs no replacing.
 const BETWEEN_WORDS = /[^\p{L}\p{N}]{2,}|[^\p{L}\p{N} ]/gu;
 
@@ -56,5 +57,6 @@ function parseQuery(query = "") {
     (decision) => searchableCitations(decision).some(isCited) || isNamed(decision),
   );
   if (!decisions.length) return { decisions, terms: termsOf(query) };
-  return { decisions, terms: termsOf(words.replace(CITATION, "").replace(AROUND_A_TITLE, "")) };
+  const rest = words.replace(NAME_BEFORE_A_YEAR, "").replace(CITATION, "").replace(AFTER_A_CITATION, "");
+  return { decisions, terms: termsOf(rest) };
 }
