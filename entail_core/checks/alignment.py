@@ -1,4 +1,4 @@
-"""Align a quotation with a passage, word by word, and tell real differences from a quoter's liberties."""
+"""Align a quotation with a passage, word by word."""
 
 import re
 from collections import Counter
@@ -8,9 +8,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 
-from entail_core.checks.words import WORD, folded, words_of
-
-_Tokens = Sequence[re.Match[str]]
+from entail_core.checks.liberties import Tokens, is_a_liberty
+from entail_core.checks.words import WORD, folded
 
 _GAP = ""
 """Stands for an ellipsis or a bracketed change, where the source may have any words."""
@@ -19,32 +18,6 @@ _LIBERTY = (
     r"|\((?i:sic|[^()]{0,30}(?:emphasis|omitted|omises?|soulign|italics)[^()]{0,30})\)"
 )
 _TOKEN = re.compile(rf"(?P<liberty>{_LIBERTY})|{WORD.pattern}")
-_ASIDE = re.compile(r"\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]")
-_SIGN_OF_A_CITATION = re.compile(
-    r"\d|\b(?:supra|ibid|précitée?|above|[Ss]ee|[Vv]oir|v|[Ee]mphasis|omitted)\b|^\((?:[a-z]|[ivx]+)\)$"
-)
-_AROUND_A_CITATION = frozenset("see also in that case and citing voir aussi dans".split())
-"""What is left of a citation that the reader has cut out of a block quotation."""
-_SPELLINGS = re.compile(r"(?<=[iy])z(?=[aei])|(?<=\w\wo)u(?=r)|(?<=dg)e(?=ment)|(?<=en)[cs](?=es?$)|(?<=l)l")
-"""What British and American spelling differ in."""
-_HOUSE_STYLES = {
-    "s": "section",
-    "ss": "sections",
-    "art": "article",
-    "para": "paragraph",
-    "paras": "paragraphs",
-    "corpn": "corporation",
-    "upon": "on",
-    "enquiry": "inquiry",
-    "monies": "moneys",
-}
-"""What a series of reports changes in a decision's text."""
-_LOOSE_EDGE_WORDS = frozenset(
-    "a an the and or that this to of in is are be was were it its s le la les l un une de d du des et que qu".split()
-)
-_NEVER_A_NAME = frozenset("not no never only if unless non".split())
-_SHORTEST_STEM = 4
-_LONGEST_ENDING = 3
 _MOST_EQUAL_PAIRS = 30_000
 """The matcher goes through them for each block. Prose has a few thousand, and a repeated phrase would take hours."""
 _MOST_OMITTED_AT_THE_START = 2
@@ -123,7 +96,7 @@ def align(quoted: QuotedWords, passage: str) -> Alignment:
     end = min(len(tokens), blocks[-1].source_end + len(quoted.words) - blocks[-1].quoted_end)
     differences = []
     for written, source, is_edge in _unmatched(quoted.tokens, tokens, blocks, start, end):
-        if not _is_a_liberty(written, source, is_edge):
+        if not is_a_liberty(written, source, is_edge):
             differences.append(Difference(_text_of(written), _text_of(source)))
     return Alignment(sum(block.size for block in blocks), tuple(differences), _text_of(tokens[start:end]))
 
@@ -145,7 +118,7 @@ class _Block:
         return self.source + self.size
 
 
-def _matching_blocks(quoted: QuotedWords, tokens: _Tokens) -> list[_Block]:
+def _matching_blocks(quoted: QuotedWords, tokens: Tokens) -> list[_Block]:
     words = [folded(token[0]) for token in tokens]
     counts = Counter(words)
     if sum(counts[word] for word in quoted.words) > _MOST_EQUAL_PAIRS:
@@ -155,8 +128,8 @@ def _matching_blocks(quoted: QuotedWords, tokens: _Tokens) -> list[_Block]:
 
 
 def _unmatched(
-    quoted: _Tokens, source: _Tokens, blocks: list[_Block], start: int, end: int
-) -> Iterator[tuple[_Tokens, _Tokens, bool]]:
+    quoted: Tokens, source: Tokens, blocks: list[_Block], start: int, end: int
+) -> Iterator[tuple[Tokens, Tokens, bool]]:
     """What each text has before, between and after the blocks, and whether that is at the quotation's edge."""
     yield quoted[: blocks[0].quoted], source[start : blocks[0].source], True
     for before, after in pairwise(blocks):
@@ -164,44 +137,5 @@ def _unmatched(
     yield quoted[blocks[-1].quoted_end :], source[blocks[-1].source_end : end], True
 
 
-def _is_a_liberty(written: _Tokens, source: _Tokens, is_edge: bool) -> bool:
-    ours = [folded(token[0]) for token in written if not token["liberty"]]
-    theirs = [folded(token[0]) for token in source]
-    if not ours:
-        return bool(written) or not source or _is_a_citation(source)
-    if _AROUND_A_CITATION.issuperset(ours) and (_is_a_citation(source) if source else ours[0] == "see"):
-        return True
-    if _as_spelled_anywhere(ours) == _as_spelled_anywhere(theirs):
-        return True
-    if is_edge:
-        # A writer fits the first and last words to the sentence.
-        return all(word in _LOOSE_EDGE_WORDS or any(_is_inflected(word, other) for other in theirs) for word in ours)
-    return False
-
-
-def _is_a_citation(source: _Tokens) -> bool:
-    """Or a footnote's mark, a page number or an editor's remark, all of which a quoter leaves out."""
-    if all(token[0].istitle() and folded(token[0]) not in _NEVER_A_NAME for token in source):
-        return True
-    passage = source[0].string
-    start, end = source[0].start(), source[-1].end()
-    # Take in the brackets around the words.
-    stretch = passage[len(passage[:start].rstrip("([“\"‘'")) : len(passage) - len(passage[end:].lstrip(".)]”\"’'"))]
-    if stretch.startswith("[") and not words_of(_ASIDE.sub("", stretch)):
-        return True
-    return bool(_SIGN_OF_A_CITATION.search(stretch))
-
-
-def _as_spelled_anywhere(words: Sequence[str]) -> str:
-    """Also without spaces, as hyphens and line breaks part words differently."""
-    unabridged = (_HOUSE_STYLES.get(word, word) for word in words)
-    return "".join(_SPELLINGS.sub(lambda found: "s" if found[0] in "zcs" else "", word) for word in unabridged)
-
-
-def _is_inflected(word: str, other: str) -> bool:
-    stem = max(len(word), len(other)) - _LONGEST_ENDING
-    return min(len(word), len(other)) >= _SHORTEST_STEM and word[:stem] == other[:stem] and stem >= _SHORTEST_STEM - 1
-
-
-def _text_of(tokens: _Tokens) -> str:
+def _text_of(tokens: Tokens) -> str:
     return tokens[0].string[tokens[0].start() : tokens[-1].end()] if tokens else ""

@@ -9,25 +9,33 @@ from entail_core.checks.subject import Subject
 from entail_core.checks.words import words_of
 from entail_core.law.opinions import Opinion
 
-_DISSENT = re.compile(r"(?i)\bdissent|\bdissiden|\bdiss\.|\bminorit(?:y|aires?|é)\b(?! (?:group|right|share|language))")
+_DISSENT = re.compile(
+    r"(?i)\bdissent|\bdissiden|\bdiss\.|\b(?:motifs|juges|opinion) minoritaires?"
+    r"|\b(?:the|la) minorit[yé]\b(?! (?:group|right|share|language))|\bminority (?:reasons|opinion|judgment|view)"
+)
 _OWN_REASONS = re.compile(r"\b(?:[Aa]s|reasons|[Cc]omme) (?:I|j[e’'])\b|\bmy (?:\w+ )?(?:reasons|opinion|judgment)\b")
+_HOLDING = re.compile(r"\b(?:Court|(?P<majority>majority)) (?:has |had )?(?:held|holds|ruled|concluded|decided)\b")
 _TITLES = frozenset("the chief justice lord lady mr mrs madam and of j jj ja cj lj la le juge en chef et".split())
 _ANOTHER_CASE = re.compile(r" [vc]\.? |^(?:(?:see|also|and|voir|aussi),? )*[A-Z]")
 _OPENING = 40
 """Enough characters of a sentence to find it in its paragraph."""
+_NEARBY = 150
+"""In characters: about one sentence."""
 
 
 def dissent(subject: Subject) -> list[Evidence]:
-    """A pinpoint that also names the majority's paragraphs does not rely on the dissent."""
-    opinions = [subject.decision.opinion_of(number) for number in subject.named]
+    """A pinpoint that also names the majority's paragraphs relies on the dissent only if it quotes from there."""
+    quoted = [number for number in subject.quoted_at if number in subject.named or not subject.use.pinpoint]
+    meant = quoted or subject.named
+    opinions = [subject.decision.opinion_of(number) for number in meant]
     if not opinions or any(opinion.kind != "dissent" for opinion in opinions):
         return []
     if acknowledges(subject, opinions[0]):
         return []
-    return [in_a_dissent(subject.named, opinions[0])]
+    return [_in_a_dissent(meant, opinions[0])]
 
 
-def in_a_dissent(numbers: Sequence[str], opinion: Opinion) -> Evidence:
+def _in_a_dissent(numbers: Sequence[str], opinion: Opinion) -> Evidence:
     reasons = "a partial dissent" if opinion.in_part else "a dissent"
     if opinion.author:
         reasons += f" ({opinion.author})"
@@ -39,15 +47,32 @@ def in_a_dissent(numbers: Sequence[str], opinion: Opinion) -> Evidence:
 def acknowledges(subject: Subject, opinion: Opinion) -> bool:
     """Whether a reader is told that these are a dissenting judge's reasons, and not the court's."""
     sentence = _without_other_citations(subject)
+    if holding := _HOLDING.search(sentence):
+        if holding["majority"] and not _DISSENT.search(subject.use.fragment):
+            return False
+        sentence = sentence.rpartition(holding[0])[2]  # What stands before it is about someone else.
     if _DISSENT.search(sentence) or _OWN_REASONS.search(sentence):
         return True
     author = {word for word in words_of(opinion.author or "") if len(word) > 1} - _TITLES
     if opinion.in_part and not author.isdisjoint(words_of(sentence)):
         return True  # The paragraph may be in the part that does not dissent.
-    # A discussion says once whose reasons it is about, and then refers back to them.
-    before, found, _ = subject.citing_paragraph.partition(subject.use.sentence[:_OPENING])
-    goes_on = not subject.references or not author.isdisjoint(words_of(before))
-    return bool(found and goes_on and _DISSENT.search(before))
+    return not holding and _is_said_nearby(subject, author)
+
+
+def _is_said_nearby(subject: Subject, author: set[str]) -> bool:
+    """A discussion says once whose reasons it is about, and then refers back to them."""
+    before, found, rest = subject.citing_paragraph.partition(subject.use.sentence[:_OPENING])
+    if not found:
+        return False
+    after = rest[len(subject.use.sentence) - len(found) :][:_NEARBY]
+    if _DISSENT.search(after) and not author.isdisjoint(words_of(after)):
+        return True
+    refers_back = not subject.references or not author.isdisjoint(words_of(before))
+    if refers_back:
+        return bool(_DISSENT.search(before))
+    # A dissent that stands in brackets or beside a number is another citation's.
+    last_words = before[-_NEARBY:]
+    return bool(_DISSENT.search(last_words)) and not re.search(r"[(\d]", last_words)
 
 
 def _without_other_citations(subject: Subject) -> str:

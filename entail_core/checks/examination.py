@@ -9,7 +9,7 @@ from entail_core.checks.misquoted import misquoted
 from entail_core.checks.no_such_paragraph import no_such_paragraph
 from entail_core.checks.subject import Subject
 from entail_core.checks.wrong_name import wrong_name
-from entail_core.checks.wrong_pinpoint import borrowed_words, quoted_from_elsewhere, telling_quotations
+from entail_core.checks.wrong_pinpoint import borrowed_words, quoted_from_elsewhere
 from entail_core.law.opinions import Opinion
 
 _LOOSE_SIGNALS = frozenset({"see also", "see generally", "see by analogy", "cf"})
@@ -55,7 +55,7 @@ def examine(subject: Subject) -> Examination:
         named=subject.named,
         signal=subject.use.signal,
         unmarked_dissents=_unmarked_dissents(subject),
-        quoted_at=tuple(number for found in telling_quotations(subject) for number in found.paragraphs),
+        quoted_at=subject.quoted_at,
         has_untraced_quotation=max(untraced, default=0) >= _FEWEST_WORDS_TO_TRACE,
         borrowed=borrowed_words(subject),
     )

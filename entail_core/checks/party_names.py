@@ -29,7 +29,8 @@ _COMMON_WORDS = frozenset(
         reine roi others another ors anor no nos application matter reference ref renvoi relatif commission council
         conseil parliament european government crown canada ontario quebec alberta british columbia united kingdom
         states hm ltd limited ltée inc incorporated corp corporation corpn co company cie plc llp llc gmbh board
-        authority city ville town borough county london lbc comr comrs commissioner commissioners case cases"""
+        authority city ville town borough county london lbc comr comrs commissioner commissioners case cases
+        canadian national royal general international american australian"""
     )
 )
 """So many cases have them in their names that they point to none."""

@@ -9,6 +9,10 @@ from entail_core.law.decision import Decision
 from entail_core.law.references import Reference
 from entail_core.law.uses import Use
 
+_FEWEST_TELLING_WORDS = 8
+_MOST_PLACES = 2
+"""A shorter phrase, or one that more paragraphs have, is a term or a statute's words."""
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -51,3 +55,13 @@ class Subject:
                 found = locate(quotation, self.decision.candidates, self.named)
             located.append(found)
         return located
+
+    @cached_property
+    def telling_quotations(self) -> list[Located]:
+        """Those that show which paragraph is meant."""
+        long = (found for found in self.quotations if found.quoted.length >= _FEWEST_TELLING_WORDS)
+        return [found for found in long if 0 < len(found.paragraphs) <= _MOST_PLACES]
+
+    @cached_property
+    def quoted_at(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(number for found in self.telling_quotations for number in found.paragraphs))

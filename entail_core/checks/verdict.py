@@ -7,7 +7,6 @@ from enum import StrEnum
 import numpy as np
 
 from entail_core.checks.contradicted import contradicted, contradiction_of
-from entail_core.checks.dissent import in_a_dissent
 from entail_core.checks.examination import Examination
 from entail_core.checks.findings import AGAINST_THE_PINPOINT, Evidence, Finding
 from entail_core.checks.wrong_pinpoint import outscored
@@ -80,7 +79,7 @@ def judge(examined: Examination, scored: Scored, standard: Standard) -> Verdict:
     evidence = list(examined.evidence)
     if standard.is_calibrated and examined.named and not is_found and Finding.WRONG_PINPOINT not in verdict.findings:
         evidence += outscored(scored, examined.named, examined.borrowed, examined.is_loose)
-    evidence = [_with_dissent_marked(found, examined) for found in evidence] + _quotes_a_dissent(examined)
+    evidence = [_with_dissent_marked(found, examined) for found in evidence]
     # A paragraph that may not be the one meant can say anything.
     is_meant = is_found or (examined.named and AGAINST_THE_PINPOINT.isdisjoint(found.finding for found in evidence))
     if standard.entailment and is_meant:
@@ -133,14 +132,6 @@ def _with_dissent_marked(evidence: Evidence, examined: Examination) -> Evidence:
     if evidence.finding is not Finding.WRONG_PINPOINT or evidence.paragraph not in examined.unmarked_dissents:
         return evidence
     return replace(evidence, message=f"{evidence.message} Paragraph {evidence.paragraph} is in a dissent.")
-
-
-def _quotes_a_dissent(examined: Examination) -> list[Evidence]:
-    """Without a pinpoint, only quoted words show that a dissent is meant."""
-    quoted_at = examined.quoted_at
-    if examined.pinpoint or not quoted_at or not examined.unmarked_dissents.keys() >= set(quoted_at):
-        return []
-    return [in_a_dissent(quoted_at, examined.unmarked_dissents[quoted_at[0]])]
 
 
 def _is_objected_to(verdict: Verdict, standard: Standard) -> bool:

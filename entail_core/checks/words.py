@@ -4,9 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-WORD = re.compile(r"(?:[\[(][^\W\d_][\])])?[^\W_]+")
-"""A first letter may stand in brackets, as in "[t]he"."""
-_PLAIN_LETTERS = str.maketrans({"œ": "oe", "æ": "ae"} | dict.fromkeys("[]()"))
+WORD = re.compile(r"\d+(?:[.,]\d+)+|(?:[\[(][^\W\d_][\])])?[^\W_]+")
+"""A number is one word. A first letter may stand in brackets, as in "[t]he"."""
+_PLAIN_LETTERS = str.maketrans({"œ": "oe", "æ": "ae"} | dict.fromkeys("[](),"))
 
 
 @lru_cache(maxsize=1 << 16)

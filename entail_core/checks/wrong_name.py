@@ -9,6 +9,10 @@ from entail_core.law.decision import Decision
 from entail_core.law.names import is_a_case_name
 
 _OTHER_NAME = re.compile(r"(?i)\bsub\.? nom\b")
+_NAMES_A_BODY = re.compile(
+    r" (?:of|for|and|de|du|des|et|sur|à) | [dl][’']|^(?:Re|Reference|Renvoi)\b"
+    r"|\b(?:Société|Banque|Syndicat|Office|Agence|Bank|Union|Board|Agency|Association|Commission|Canad)"
+)
 _MOST_WORDS_WITHOUT_PARTIES = 2
 """Beyond this, words without a "v." may be no name at all, unless a court of the EU is cited."""
 
@@ -24,7 +28,7 @@ def wrong_name(subject: Subject) -> list[Evidence]:
     parties = parties_in(written)
     if subject.is_english != subject.in_citing_language.is_english:
         # A body's name is translated, and a person's is not.
-        parties = [party for party in parties if len(party.written.split()) == 1 or party.is_anonymous]
+        parties = [party for party in parties if not _NAMES_A_BODY.search(party.written)]
     strangers = _strangers(parties, subject.decision)
     if strangers and subject.decision.french:
         strangers = _strangers(strangers, subject.decision.french)

@@ -13,9 +13,6 @@ from entail_core.text.vocabulary import STOP_WORDS
 _DOUBT_RATIO = 200
 """In the training years, another paragraph was this many times likelier than the judge's in one link of 170."""
 _DOUBT_RATIO_FOR_A_LOOSE_SIGNAL = 1000
-_FEWEST_TELLING_WORDS = 8
-_MOST_PLACES = 2
-"""A shorter phrase, or one that more paragraphs have, is a term or a statute's words."""
 _FEWEST_BORROWED_WORDS = 5
 
 
@@ -23,20 +20,11 @@ def quoted_from_elsewhere(subject: Subject) -> list[Evidence]:
     """The quoted words are in the decision, and none are in the paragraphs named. This needs no model."""
     if not subject.named or any(set(found.paragraphs) & set(subject.named) for found in _long_quotations(subject)):
         return []
-    for found in telling_quotations(subject):
+    for found in subject.telling_quotations:
         places, named = paragraphs_named(found.paragraphs), paragraphs_named(subject.named)
         message = f"The quoted words are in {places}, and not in {named}."
         return [Evidence(Finding.WRONG_PINPOINT, message, found.paragraphs[0], found.quoted.text)]
     return []
-
-
-def telling_quotations(subject: Subject) -> list[Located]:
-    """Those that show which paragraph is meant."""
-    return [
-        found
-        for found in subject.quotations
-        if found.quoted.length >= _FEWEST_TELLING_WORDS and 0 < len(found.paragraphs) <= _MOST_PLACES
-    ]
 
 
 def borrowed_words(subject: Subject) -> list[str]:

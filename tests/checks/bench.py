@@ -23,6 +23,7 @@ ELM J. —
 [4] Reasons must show the person affected why she lost (Oak v. Town, 2020 SCC 4, at para. 9), however short they are.
 [5] The Board's honest belief is no defence, and a well-founded complaint does not excuse its neighbourly haste.
 [6] Costs ordinarily follow the event, even against a public body. Mr. Quince shall have his costs too.
+No appeal lies to the Federal Court over a fine of $1.5 million if the holder has had 14 days to pay it.
 The following are the reasons delivered by
 ROWAN J. (dissenting) —
 [7] In an emergency on the water, a harbour authority may suspend any permit at once without holding a hearing.

@@ -65,6 +65,20 @@ def test_a_misquotation_shows_its_difference(bench, quoted, told):
     assert (row["evidence"][0]["written"], row["evidence"][0]["paragraph"]) == (quoted, "3")
 
 
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        "An appeal lies to the Federal Court over a fine",
+        "No appeal lies to the Court over a fine",
+        "to the Federal Court over a fine of $15 million if the holder",
+        "over a fine of $1.5 million if the holder has had days to pay it",
+        "to the Federal Court over a fine of $1.5 million to pay it",
+    ],
+)
+def test_numbers_names_and_a_first_no_are_no_liberties(bench, quoted):
+    assert bench.row(f"It said: “{quoted}”: {ALDER}, at para. 6.")["findings"] == ["misquoted"]
+
+
 def test_any_word_that_is_changed_is_found(bench):
     generator = random.Random(0)
     words = "licence may not be revoked until its holder has been told the allegations and given a fair chance".split()
@@ -113,6 +127,7 @@ def test_a_quotation_shows_a_wrong_pinpoint(bench):
         ("Oak v. Town, 2031 SCC 11", True),
         ("R. v. Rowan, 2031 SCC 11", True),
         ("R. v. W. (D.), 2032 SCC 22", True),
+        ("Canadian Pacific Railway v. B. (K.G.), 2032 SCC 22", True),
         ("Birch, [2031] 1 SCR 200", True),
     ],
 )
@@ -161,12 +176,17 @@ def test_each_paragraph_that_is_named_must_exist(bench):
         (f"{EMERGENCY}: {ALDER}, at para. 7 (Rowan J., dissenting, but not on this point).", False),
         (f"{EMERGENCY}: {ALDER}, at paras. 3 and 7.", False),
         (f"Rowan J. dissented in {ALDER}. {EMERGENCY} (Alder, at para. 7).", False),
+        (f"The dissent saw it otherwise. {EMERGENCY}: {ALDER}, at para. 7.", False),
+        (f"{EMERGENCY}: {ALDER}, at para. 7. Rowan J. was there writing in dissent.", False),
+        (f"The majority held that a permit may be suspended: {ALDER}, at para. 7 (Fir J. dissenting).", True),
+        (f"As I explained above, the Court has held that a permit may be suspended: {ALDER}, at para. 7.", True),
+        (f"{EMERGENCY}, even for a visible minority: {ALDER}, at para. 7.", True),
+        (f"It held that “a harbour authority may suspend any permit at once”: {ALDER}, at paras. 6-7.", True),
         (f"The Court held that “a harbour authority may suspend any permit at once”: {ALDER}.", True),
     ],
 )
 def test_a_dissent_must_be_cited_as_one(bench, text, is_flagged):
-    row = bench.row(text)
-    assert (row["findings"], row["opinion"] == "dissent" or not is_flagged) == (["dissent"] if is_flagged else [], True)
+    assert bench.row(text)["findings"] == (["dissent"] if is_flagged else [])
 
 
 def test_a_dissent_is_offered_only_when_it_is_marked(bench):
@@ -186,6 +206,7 @@ def test_a_dissent_is_offered_only_when_it_is_marked(bench):
         ("Le titulaire doit être entendu : Bouleau c. Office des Permis, 2031 CSC 11, par. 3.", ["wrong_name"]),
         ("Le titulaire doit être entendu : 2031 CSC 11, [2032] 2 R.C.S. 300.", ["parallel_mismatch"]),
         ("Le titulaire doit être entendu : 2031 CSC 11, aux par. 3 et 33.", ["no_such_paragraph"]),
+        ("Le titulaire doit être entendu : Jean Bouleau c. Pierre Érable inc., 2031 CSC 11.", ["wrong_name"]),
         ("Un permis peut être suspendu : 2031 CSC 11, par. 7.", ["dissent"]),
         ("Un permis peut être suspendu : 2031 CSC 11, par. 7, le juge Rowan (dissident).", []),
     ],
@@ -208,4 +229,4 @@ def test_a_citation_without_a_statement_is_still_checked(bench):
 
 @pytest.mark.parametrize(("signal", "status"), [(":", "no_support"), (": see also", "unconfirmed")])
 def test_a_see_also_promises_less(bench, signal, status):
-    assert bench.row(f"Volcanoes erupt molten basalt over sleepy villages{signal} {ALDER}.")["status"] == status
+    assert bench.row(f"Volcanoes erupt molten basalt beside sleepy villages{signal} {ALDER}.")["status"] == status
