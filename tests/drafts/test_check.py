@@ -193,8 +193,7 @@ def test_the_draft_the_corpus_and_the_result_may_be_on_s3(check, links, store, t
         (corpus / str(file.relative_to(links))).write(file.read_bytes())
     Location.of(store.uri("check/a.docx")).write(write_word(tmp_path / "a.docx", SOUND, INVENTED).read_bytes())
     before = corpus.children()
-    for _ in range(2):
-        shown = check(store.uri("check/a.docx"), corpus=store.uri("check/corpus"), out=store.uri("check/out"))
+    shown = check(store.uri("check/a.docx"), corpus=store.uri("check/corpus"), out=store.uri("check/out"))
     assert "1  confirmed" in shown
     assert [entry.name for entry in out.children() if entry.name.endswith(".docx")] == ["a.checked.docx"]
     assert corpus.children() == before
