@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 from entail_core import __version__
 from entail_core.llm.usage import UNANSWERED
@@ -24,7 +24,7 @@ _UNFINISHED = "UNFINISHED.parquet"
 
 
 class RunFolder(OutputFolder):
-    jobs = ("score", "crossval", "fuse", "mine")
+    jobs: ClassVar[tuple[str, ...]] = ("score", "crossval", "fuse", "mine")
 
     @contextmanager
     def claim(self, identity: Mapping[str, Any], overwrite: bool) -> Iterator[Location | None]:
