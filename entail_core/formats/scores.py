@@ -26,6 +26,8 @@ _PARAGRAPH_COLUMNS = ("paragraph_id", "doc_id", "docno")
 """Ours, and those of ir-measures, ranx and PyTerrier, as `formats.rows` spells them."""
 _SYSTEM_COLUMNS = ("system", "method")
 _DETAIL_READERS = {"fragment": str, "citing": as_id, "cited": as_id, "year": whole_number}
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_PLAIN_NUMBERS = "write them as 1234.5"
 _IDS_CACHED = 1 << 16
 
 
@@ -118,7 +120,8 @@ class _Collector:
         self._default_name = default_name
         self._systems: dict[str, dict[str, CaseScores]] = defaultdict(lambda: defaultdict(CaseScores))
         self._unscored = 0
-        self._decimal_marks: set[str] = set()
+        self._has_point = self._has_decimal_comma = False
+        self._doubtful_comma: str | None = None
 
     def add(self, row: Row) -> None:
         if row.fault:
@@ -130,8 +133,10 @@ class _Collector:
             raise InputError(f"{row.place}: {error}") from error
 
     def finish(self, file: Location) -> ScoreFile:
-        if len(self._decimal_marks) > 1:
-            raise InputError(f"{file} has both commas and points in its numbers: write them as 1234.5")
+        if self._doubtful_comma and not self._has_decimal_comma:
+            raise InputError(f"in {file}, the comma in {self._doubtful_comma} may mark thousands: {_PLAIN_NUMBERS}")
+        if self._has_decimal_comma and self._has_point:
+            raise InputError(f"{file} has both commas and points in its numbers: {_PLAIN_NUMBERS}")
         systems = {}
         for name, cases in self._systems.items():
             if not any(case.scores for case in cases.values()):
@@ -173,14 +178,8 @@ class _Collector:
         """NaN for a blank."""
         if value is None:
             return math.nan
-        if isinstance(value, str):
-            if "," in value:
-                self._decimal_marks.add(",")
-                value = value.replace(",", ".")
-            elif "." in value:
-                self._decimal_marks.add(".")
         try:
-            number = float(value)
+            number = float(self._with_decimal_point(value) if isinstance(value, str) else value)
         except (TypeError, ValueError, OverflowError):
             if is_blank(value):
                 return math.nan
@@ -188,6 +187,16 @@ class _Collector:
         if number == math.inf:
             raise InputError(f"the {column} is infinite: write a large number instead")
         return number
+
+    def _with_decimal_point(self, text: str) -> str:
+        if "," not in text:
+            self._has_point |= "." in text
+            return text
+        if _MAYBE_THOUSANDS.fullmatch(text):
+            self._doubtful_comma = text
+        else:
+            self._has_decimal_comma = True
+        return text.replace(",", ".")
 
 
 def _first_of(columns: Sequence[str], values: Mapping[str, Any]) -> Any:

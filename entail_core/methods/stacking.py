@@ -14,6 +14,8 @@ from entail_core.signals.listwise import fit_weights, log_softmax
 from entail_core.text.terms import Floats
 
 _L2_PENALTY = 3.0
+_MOST_TRAINING_CASES = 2_000
+"""So few weights settle long before this, and more cases only cost time."""
 _SMALLEST_PROBABILITY = 1e-6
 _SMALLEST_SPREAD = 1e-12
 _FEATURES = ("score", "standard_score", "log_rank")
@@ -81,6 +83,8 @@ class Stacker:
         training = [index for index in sorted(set(self.labelled) - set(held_out)) if self._has_answer[index]]
         if not training:
             raise InputError("the runs rank too few of the labelled answers to fit weights: check the paragraphs' ids")
+        if len(training) > _MOST_TRAINING_CASES:
+            training = np.random.default_rng(0).choice(training, _MOST_TRAINING_CASES, replace=False).tolist()
         features = [self._features[index] for index in training]
         vector = fit_weights(features, [self._cases[index] for index in training], _L2_PENALTY)
         systems = [

@@ -64,6 +64,11 @@ def test_a_campaigns_seeds_are_averaged_into_one_more_system(entail):
     assert max(metrics, key=lambda name: metrics[name]["f1"]) == "average"
 
 
+def test_a_single_pair_can_be_fused_and_read_back(entail):
+    entail("fuse", write("a.csv", "case_id,paragraph_id,score,label\n1,1,2,1"), "--by", "mean", "--out", "out")
+    assert json.loads(entail("evaluate", "out", "--json"))["metrics"]["out"]["f1"] == 1
+
+
 def test_the_mean_selects_as_many_as_the_average_system(entail):
     write("s.txt", "1 1 a\n1 2 a\n2 1 a\n1 1 b\n1 2 b\n2 2 b\n")
     entail("fuse", "s.txt", "--by", "mean", "--out", "out")
