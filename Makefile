@@ -53,6 +53,8 @@ demo: .venv/.installed
 	$(BIN)/entail link examples/decisions/new --corpus examples/decisions/corpus --out runs/demo-links --overwrite
 	@$(BIN)/python examples/show_links.py runs/demo-links
 	$(BIN)/entail report runs/demo-links
+	$(BIN)/entail check examples/drafts/factum.md --corpus examples/decisions/corpus \
+		--corpus examples/drafts/authorities --out runs/demo-check
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -86,7 +88,7 @@ runs/peers/onnx runs/peers/openvino:
 	$@/bin/pip uninstall --quiet --yes torchvision
 
 bench: install peers
-	for name in score encoder reranker finetune campaign scale; do $(BIN)/python -m benchmarks.$$name "$(NEED_DATA)" || exit; done
+	for name in score encoder reranker finetune campaign check scale; do $(BIN)/python -m benchmarks.$$name "$(NEED_DATA)" || exit; done
 	$(BIN)/python -m benchmarks.parsing
 	$(BIN)/python -m benchmarks.nights
 

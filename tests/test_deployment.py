@@ -123,7 +123,7 @@ def test_the_image_is_made_of_files_that_exist_and_has_one_name():
     assert set(re.findall(r"REGISTRY/entail:(\S+)", texts)) == {__version__}
 
 
-@pytest.mark.parametrize("job", ["score", "link", "mine", "train", "crossval", "evaluate", "report"])
+@pytest.mark.parametrize("job", ["score", "link", "mine", "train", "crossval", "evaluate", "fuse", "report"])
 def test_each_job_has_an_entry_point(job):
     shown = subprocess.check_output([sys.executable, f"jobs/{job}.py", "--help"], cwd=ROOT, text=True)
     assert shown.startswith(f"Usage: entail {job} ")
