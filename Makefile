@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two files at a time, in their own order, which starts the longest early.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 SPACY_MODELS := en_core_web_sm en_core_web_md
 
 .PHONY: install demo test test-quick test-kills test-install lint peers bench bench-accuracy bench-papers weights constraints clean
@@ -63,11 +65,11 @@ lint: .venv/.installed
 	$(BIN)/lint-imports --no-cache
 
 test: install .venv/.seaweedfs .venv/.chromium .venv/.llama lint
-	$(BIN)/pytest
+	$(PYTEST)
 
 # For work between commits: no Ray, object store or browser, and none of the slow tests.
 test-quick: install
-	$(BIN)/pytest -m 'not long and not slow'
+	$(PYTEST) -m 'not long and not slow'
 
 test-kills: install
 	$(BIN)/pytest -s -m long tests/faults

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 os.environ.pop("RAY_ADDRESS", None)  # Tests never attach to a developer's cluster.
+os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  Otherwise a test that runs beside them starves Ray's workers.
 
 import pytest
 from click.testing import CliRunner

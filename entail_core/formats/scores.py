@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
@@ -25,7 +25,12 @@ _CASE_COLUMNS = ("case_id", "query_id", "q_id")
 _PARAGRAPH_COLUMNS = ("paragraph_id", "doc_id", "docno")
 """Ours, and those of ir-measures, ranx and PyTerrier, as `formats.rows` spells them."""
 _SYSTEM_COLUMNS = ("system", "method")
-_DETAIL_READERS = {"fragment": str, "citing": as_id, "cited": as_id, "year": whole_number}
+_DETAIL_READERS: dict[str, Callable[[Any], Any]] = {
+    "fragment": str,
+    "citing": as_id,
+    "cited": as_id,
+    "year": whole_number,
+}
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _PLAIN_NUMBERS = "write them as 1234.5"
 _IDS_CACHED = 1 << 16

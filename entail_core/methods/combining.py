@@ -30,8 +30,7 @@ class Pooled:
     @property
     def has_case(self) -> Mask:
         """Whether each system ranks any of the candidates."""
-        has_case: Mask = np.isfinite(self.ranks).any(axis=0)
-        return has_case
+        return np.asarray(np.isfinite(self.ranks).any(axis=0))
 
     def filled_scores(self) -> Floats:
         """A paragraph that a system leaves out gets the lowest score that it gave in this case."""
