@@ -203,7 +203,7 @@ def antecedent_of(citation: Citation, text: str, speakers: set[str]) -> Antecede
         return None
     voices = [voice for voice in voices_in(before) if voice.role not in (Role.NARRATOR, Role.IT)]
     prominence, tied = _introduction(before, after, voices)
-    if citation.form == "full" and not citation.name and voices:
+    if citation.form == "full" and not citation.name and voices and not before.endswith("”: "):
         # A citation without a name is often the ruling under appeal, whose voices are then its own.
         prominence, tied = Prominence.TOPIC, voices
     elif citation.pinpoint and not citation.signal and before.endswith(("” (", "”: ")):

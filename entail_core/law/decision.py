@@ -15,7 +15,6 @@ from entail_core.law.footnotes import without_notes
 from entail_core.law.gaps import describe_gaps
 from entail_core.law.head import HEAD_CHARACTERS, Kind, date_in, kind_of, own_citations
 from entail_core.law.layout import Block, Layout, Role
-from entail_core.law.names import is_a_case_name
 from entail_core.law.opinions import Opinion, find_opinions
 from entail_core.law.paragraphs import split_paragraphs
 from entail_core.law.references import NEUTRAL, find_references, is_unnumbered, keys_of
@@ -29,7 +28,11 @@ from entail_core.text.vocabulary import STOP_WORDS
 READER_VERSION = 4
 """Raise this with any change to what is read from a decision's file. An index then reads its files again."""
 
-_NOTHING = re.compile(r"(?i)0+|array(?:dtype\w*)?|no(?:neutral|parallel)?citations?\w*")
+_NOTHING = re.compile(
+    r"(?i)0*|x+|n|na|nan|nat|nd|nil|none|null|undefined|missing|unknown|unreported|pending|tb[acd]|array(?:dtype\w*)?"
+    r"|no(?:neutral|parallel)?citations?\w*|not(?:yet)?(?:available|applicable|assigned|published|reported)"
+    r"|no(?:data|info|information|value)|not(?:found|given|known)|seeabove|blank|empty|error|aucune?|sansobjet"
+)
 _BLANK_FOR_A_NUMBER = re.compile(
     r"(?i)(?:[_?#*]+|\.{3}|\s[-–—]+|\bx{2,}|\btb[acd]|\bpending|^-\d+(?:\.0)?)[\s\])]*(?:\(\d{4}\))?$"
 )
@@ -193,7 +196,7 @@ class Published:
 def real_citations(given: Sequence[str]) -> tuple[str, ...]:
     """Without placeholders, such as `[]`, `N/A` or `2019 FC 0`. They would make one decision of all that have them."""
     real = [citation for citation in given if not _is_placeholder(citation)]
-    # A table's first citation may be the case's name. A parallel one has a number.
+    # A table's first citation may be a name or a code of its own. A parallel one has a number.
     return tuple(real[:1] + [citation for citation in real[1:] if re.search(r"\d", citation)])
 
 
@@ -215,10 +218,7 @@ def _is_placeholder(citation: str) -> bool:
     spelled = _spelled(citation)
     if references := list(find_references(spelled)):
         return all(map(is_unnumbered, references))
-    if _NOTHING.fullmatch(re.sub(r"[\W_]", "", spelled)) or _BLANK_FOR_A_NUMBER.search(spelled):
-        return True
-    # Words without a number, such as "no data", name no decision unless they are a case's name.
-    return not (re.search(r"\d", spelled) or is_a_case_name(re.sub(r"[-_]", " ", spelled)))
+    return bool(_NOTHING.fullmatch(re.sub(r"[\W_]", "", spelled)) or _BLANK_FOR_A_NUMBER.search(spelled))
 
 
 def _one_number_a_court(keys: Sequence[str]) -> tuple[str, ...]:

@@ -10,19 +10,20 @@ _EDITORS_NOTE = re.compile(
     r"|reference)s?) (?:added|deleted|mine|supplied|omitted|removed|in (?:the )?original)|je souligne|nous soulignons)"
     r"[^()\[\]]{0,60}[)\]]"
 )
-_PILED_PUNCTUATION = re.compile(r"(?: [,;:]? ?|[,;:] ?)([,;:]|\.(?! \.))(?= |$)")
+_PILED_PUNCTUATION = re.compile(r"(?:(?: ?[,;:]){1,4} ?| )([,;:]|\.(?! \.))(?= |[”\"]?$)")
 _DOUBLE_STOP = re.compile(r"(?<![.][ .])(?<!\.)([.?!][”\"’']?) ?[.,;:]$")
 _DANGLING_END = re.compile(r"(?:[ ,;:]+(?:and|but|see|also|or|in|at|per|citing|quoting)\b)+(?=[.,;:]?$)|[ ,;:–—-]+$")
 _LEADING_CONJUNCTION = re.compile(r"^(?:and|but|or),? ")
 _BRACKET = re.compile(r"[()\[\]]")
 _LIST_LABEL = re.compile(r"(?:^|(?<= ))(?:[a-z]|[ivx]{1,4}|\d{1,2})$")
+_QUOTATION_MARK = re.compile(r'(?P<opening>“|(?<![^ (\[—])"(?=[^ ,;)]| ?\.\.| …| \. ))|[”"]')
 _PARTNER = {")": "(", "]": "["}
 
 
 def mended(text: str) -> str:
     if "(" in text or "[" in text or ")" in text or "]" in text:
         text = balanced(_EMPTY_BRACKETS.sub("", without_editors_notes(text)))
-    text = " ".join(text.split()).replace("( ", "(").replace(" )", ")")
+    text = " ".join(text.split()).replace("( ", "(").replace(" )", ")").replace(",)", ")").replace(" ?", "?")
     text = _PILED_PUNCTUATION.sub(_last_mark, text)
     text = _LEADING_CONJUNCTION.sub("", text.lstrip(" ,;:."))
     start, end = text[:-_LONGEST_ENDING], text[-_LONGEST_ENDING:]
@@ -35,13 +36,21 @@ def without_editors_notes(text: str) -> str:
 
 
 def _with_paired_marks(text: str) -> str:
-    """A sentence from inside a long quotation has only its first mark, or only its last."""
-    is_unpaired = text.count('"') % 2 or text.count("“") != text.count("”")
-    if is_unpaired and text.startswith(("“", '"')):
-        return text[1:].lstrip(" .…")
-    if is_unpaired and text.rstrip(".").endswith(("”", '"')):
-        return text.rstrip(".")[:-1].rstrip(".,") + "."
-    return text
+    """A sentence may be cut from inside a quotation. One that opens inside it is closed, and other lone marks go."""
+    opened: list[int] = []
+    lone: list[int] = []
+    for mark in _QUOTATION_MARK.finditer(text):
+        if mark["opening"]:
+            opened.append(mark.start())
+        elif opened:
+            opened.pop()
+        else:
+            lone.append(mark.start())
+    if opened and 0 < opened[-1] < len(text.rstrip(" .")) - 1:
+        text += "”" if text[opened.pop()] == "“" else '"'
+    for position in sorted(opened + lone, reverse=True):
+        text = text[:position] + text[position + 1 :]
+    return text.lstrip(" .…").rstrip() if opened else text
 
 
 def _last_mark(mark: re.Match[str]) -> str:

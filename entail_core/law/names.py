@@ -14,8 +14,11 @@ _TOKEN = re.compile(r"[^\s]+")
 _VERSUS = re.compile(r" (?:v|vs|c)\.? ")
 _JOINERS = frozenset(
     "v v. vs vs. c c. of the and for & de du la le des van von der re ex p p. parte on application to t/a plc "
-    "della del di für das e y und voor en upon another others anor ors et al. inc. ltée - — –".split()
+    "della del di et für das e y und voor en upon another others anor ors et al. inc. ltée - — –".split()
 )
+_PREPOSITIONS = ("at", "with", "against")
+_SECOND_PARTY = re.compile(r" v\.? (?:[A-Z][\w’'-]+ (?:(?:of|for|the|and) ){0,2}){1,6}$")
+_ELIDED_ARTICLE = re.compile(r"^d(?:ell)?[’']")
 _SIGNALS = frozenset(
     """In See Cf Cf. Also And But As Thus Both Since Although While Unlike From Following Per Contra Compare
     Citing Applying Under Like However Similarly Accordingly Moreover Indeed Finally First Second Third
@@ -114,11 +117,13 @@ def _name_start(text: str, floor: int, end: int) -> int:
             break
         if depth == 0 and _ENDS_A_PINPOINT.match(text, token.start()):
             break
-        is_name = bare[:1].isupper() or (bare[:1].isdigit() and (has_versus or depth > 0 or ")" in word))
+        is_name = _ELIDED_ARTICLE.sub("", bare)[:1].isupper()
+        is_name = is_name or (bare[:1].isdigit() and (has_versus or depth > 0 or ")" in word))
         depth += word.count(")") - word.count("(")
         is_bracketed = depth > 0 or ")" in word or ("(" in word and depth == 0)
         ends_a_phrase = word[-1] == ";" or (word[-1] == ":" and not _SUBTITLE.match(text, token.end(), end))
-        if plain in _SIGNALS or ends_a_phrase or not (is_name or is_bracketed or plain in _JOINERS):
+        is_a_joiner = plain in _JOINERS or (plain in _PREPOSITIONS and _is_in_the_second_party(text, floor, token, end))
+        if plain in _SIGNALS or ends_a_phrase or not (is_name or is_bracketed or is_a_joiner):
             break
         has_versus |= word in ("v", "v.", "vs.", "c.", "c")
         if is_name and depth <= 0:
@@ -126,6 +131,11 @@ def _name_start(text: str, floor: int, end: int) -> int:
         if depth < 0:  # The bracket that the whole citation stands in.
             break
     return start
+
+
+def _is_in_the_second_party(text: str, floor: int, word: re.Match[str], end: int) -> bool:
+    """As "at" is in "Birch v Officer at Alder Airport"."""
+    return not _VERSUS.search(text, word.end(), end) and bool(_SECOND_PARTY.search(text, floor, word.start()))
 
 
 def short_forms(name: str, is_against_a_state: bool = False) -> Iterator[str]:

@@ -15,7 +15,7 @@ _LONGEST_LOOK_BACK = 40
 _MOST_NAMESAKES = 5
 
 _CAPITALISED = re.compile(r"[A-ZÀ-Ý](?:(?<![\w.’'‐-].)|(?<=\b[ld][’'].))\w*")
-_WORD_END = re.compile(r"(?<=[\w.)])(?![\w‐-]|\.\w|[’']\w\w)")
+_WORD_END = re.compile(r"(?<=[\w.)])(?![\w&‐-]|\.\w|[’']\w\w)")
 _SUPRA = re.compile(
     r"(?: case)?(?:,? (?:supra|(?:cited )?above|op\. ?cit\.|précitée?)(?:,? (?:n|note)\.? ?\d{1,3})?\b"
     r"| \((?:supra|(?:cited )?above|(?:above )?n \d{1,3})\))"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from entail_core.law.full_citations import PAGE
 from entail_core.law.mending import mended
 from entail_core.law.pinpoints import PINPOINT
 from entail_core.law.voices import REPORTING_VERB
@@ -36,20 +37,35 @@ _SIGNAL = (
 _FILL = rf"(?:{_SIGNAL}|[ ,;])"
 _FILL_OR_REMARK = rf"(?:{_FILL}| ?\([^()\ue010]{{0,200}}\))"
 _RUN = rf"{ANY_SLOT}(?:{_FILL_OR_REMARK}{{0,16}}{ANY_SLOT}){{0,60}}"
+FINITE_VERB = (
+    r"\b(?:is|are|was|were|has|have|had|do|does|did|must|may|might|can|cannot|could|should|would|will|shall"
+    rf"|requires?|means|applies|involves|includes|depends|{REPORTING_VERB})\b"
+)
+_INNER_BRACKETS = r"\([^()\ue010]{0,60}\)"
 _IN_BRACKETS = (
-    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf|[Vv]oir|(?:at )?paras?)\b"
-    r"(?:[^()\ue010]|\([^()\ue010]{0,60}\)){0,200}\ue010"
-    # A few words before a citation, such as a page or a judge's name, are no statement.
-    r"|(?:[^()\[\]\ue010]|\([^()\ue010]{0,60}\)){0,50}\ue010)"
+    rf"[(\[](?:{_FILL}{{0,16}}{_RUN}|(?:[Ss]ee|cf|[Vv]oir)\b(?:[^()\ue010]|{_INNER_BRACKETS}){{0,400}}\ue010"
+    # A few words before a citation, such as a judge's name, are no statement. Nor are many without a verb.
+    rf"|(?:[^()\[\]\ue010]|{_INNER_BRACKETS}){{0,50}}\ue010"
+    rf"|(?:(?! {FINITE_VERB})[^()\[\]\ue010]|{_INNER_BRACKETS}|\[\d{{4}}\]){{0,250}}\ue010)"
     r"(?:[^()\[\]]|\([^()]{0,200}\)|\[[^\[\]]{0,60}\]){0,600}[)\]]"
 )
+_SENTENCE_END = r"(?<=[a-z]{3}|..[\d)\ue010])(?<!para)(?=\.(?: [A-Z“]|[”\"]))|(?=\.?[”\"]?$)(?<!:)"
+_REST_OF_THE_SENTENCE = rf"(?:[^“”\"()]|\((?:[^()]|{_INNER_BRACKETS}){{0,300}}\)){{0,700}}?(?:{_SENTENCE_END}|(?=\)))"
+_DASH = r" [-–—](?= )|(?<! )—"
 _AFTER_SEE = (
-    r"(?:[:;,]| [-–—]|^|(?<=[.”\"»])) ?(?:and |[Bb]ut )?(?:[Ss]ee|[Cc]f|[Vv]oir)\b"
-    r"(?=[^\ue010]{0,160}\ue010)[^“\"]{1,700}$(?<!:)"
+    rf"(?:[:;,]|{_DASH}|^|(?<=[.”\"»])) ?(?:and |[Bb]ut )?(?:[Ss]ee|[Cc]f|[Vv]oir)\b"
+    rf"(?=[^\ue010]{{0,160}}\ue010){_REST_OF_THE_SENTENCE}"
 )
 _ENDING_A_CLAUSE = (
-    rf"(?:[:;]| [-–—](?= )|^|(?<=[.”\"»])|,(?= see\b)){_FILL}{{0,16}}{_RUN}{_FILL_OR_REMARK}{{0,8}}"
+    rf"(?:[:;]|{_DASH}|^|(?<=[.”\"»])|,(?= see\b)){_FILL}{{0,16}}{_RUN}{_FILL_OR_REMARK}{{0,8}}"
     r"(?:(?=[.;)]|$)|(?:per|for the) [^\ue010]{0,80}$)"
+)
+# A list of sources may hold any words, such as a book's title or a name that was not read, but it opens with no clause.
+_LIST_OF_SOURCES = (
+    rf"[:;] (?!In |At )(?=[A-Z]|(?:per|citing|quoting|e\.?g)\b)(?:(?! {FINITE_VERB}| in [CBS])[^“\"():;\ue010]"
+    rf"|{_INNER_BRACKETS}){{0,160}}\ue010"
+    rf"(?!,? (?:and |but )?(?!cited|quoted|applied|approved|followed){FINITE_VERB})"
+    rf"{_REST_OF_THE_SENTENCE}"
 )
 _PART_OF_THE_SENTENCE = (
     r"(?P<first_comma>, )?(?P<preposition>\b(?:[Ii]n|[Aa]t|[Dd]ans) )?"
@@ -57,9 +73,10 @@ _PART_OF_THE_SENTENCE = (
     rf"{_RUN}(?P<comma>,)?"
 )
 # Most places fail this at once.
-_MAY_START = r"(?:(?=[(\[:;,]| [-–—]|[IiAaDdTtLlCBS])|^|(?<=[.”\"»]))(?<![a-z](?=[a-z]))"
+_MAY_START = r"(?:(?=[(\[:;,]| [-–—]|[—IiAaDdTtLlCBS])|^|(?<=[.”\"»]))(?<![a-z](?=[a-z]))"
 _CLUSTER = re.compile(
-    rf"{_MAY_START}(?:(?P<aside>{_IN_BRACKETS}|{_AFTER_SEE}|{_ENDING_A_CLAUSE})|{_PART_OF_THE_SENTENCE})"
+    rf"{_MAY_START}(?:(?P<aside>{_IN_BRACKETS}|{_AFTER_SEE}|{_ENDING_A_CLAUSE}|{_LIST_OF_SOURCES})"
+    rf"|{_PART_OF_THE_SENTENCE})"
 )
 # A case that is the subject or an object of its sentence leaves a hole, which these words fill.
 _STAND_IN = "that case"
@@ -79,13 +96,20 @@ _PREDICATE = re.compile(r" (?!(?:the|an?|it|this|he|she|they|where)\b)[a-z]")
 _GOES_STRAIGHT_ON = re.compile(rf" (?:that|{REPORTING_VERB})\b")
 _VERB_FOLLOWS = re.compile(r" (?:is|was|were|has|can|may|must|supports?|requires?|shows?|establishe[ds])\b")
 _AS_SAID = re.compile(rf", as [^,]{{1,40}} {REPORTING_VERB} $")
-_MAY_HOLD_A_PINPOINT = re.compile(r"[Pp]ar(?:a|s?\.? ?[\d\[])|[¶§]|\[ ?\d")
+_MAY_HOLD_A_PINPOINT = re.compile(r"[Pp]ar(?:a|s?\.? ?[\d\[])|[¶§]|\[ ?\d|t pp?\b")
+_OF_A_STATUTE = (
+    r"(?:thereof|of (?:th(?:e|at|is) )?(?:(?i:clause|article|schedule|annex|section|directive|regulation|rule)"
+    r"|(?:[A-Z]\w+ ){0,5}(?:Act|Code|Law|Rules)\b)|of the [A-Z][a-z]?[A-Z]+\b(?![’']| [a-z]*(?:judgment|decision)))"
+)
 _STRAY_PINPOINT = re.compile(
-    rf"(?=[AaIiPp¶§\[])(?P<preposition>\b(?:[Aa]t|[Ii]n|aux?) )?{PINPOINT}"
+    rf"(?=[AaIiPp¶§\[])(?:(?P<preposition>\b(?:[Aa]t|[Ii]n|aux?) )?(?>{PINPOINT})"
     # A statute's paragraph is a part of the statement.
-    r"(?![\d, ]{0,12}(?:and \d+ )?(?:\(\w+\) )?of (?:Clause|Article|Schedule|Annex|[Ss]ection))"
+    rf"(?![\d, ]{{0,12}}(?:and \d+ )?(?:\(\w+\),? )?{_OF_A_STATUTE})"
+    rf"|(?P<page>\b[Aa]t pp?\.? ?{PAGE}(?:(?:,| and) {PAGE})?(?![\w:])))"
     r"(?:,? (?P<place>above|below)\b|(?P<of> of ))?"
 )
+_AWAITS_A_NOUN = re.compile(r"\b(?:to|of|from|by|on|with|under|between) $")
+_LINKING_WORDS = (" that", " where", " which", " and", " but", " when", " because")
 _SLOT = re.compile(ANY_SLOT)
 _ONLY_SIGNALS = re.compile(_SIGNAL)
 WORD = re.compile(r"[^\W\d_]{2,}")
@@ -109,8 +133,8 @@ def clusters_in(text: str) -> list[re.Match[str]]:
 @lru_cache(maxsize=_REMEMBERED_TEXTS)
 def without_citations(text: str) -> str:
     """As whole sentences, without any pinpoint."""
-    text = _with_clusters_as(OWN_NUMBER.sub("", text), _filling)
-    return mended(_shortened(clean(_without_pinpoints(text))))
+    text = _with_clusters_as(_with_slots_for_pinpoints(OWN_NUMBER.sub("", text)), _filling)
+    return mended(_shortened(clean(text)))
 
 
 def as_quoted(text: str) -> str:
@@ -121,7 +145,7 @@ def as_quoted(text: str) -> str:
 
 
 def words_beside_citations(text: str) -> int:
-    return word_count(_without_pinpoints(_with_clusters_as(text, lambda _: " ")))
+    return word_count(_with_clusters_as(_with_slots_for_pinpoints(text), lambda _: " "))
 
 
 def word_count(text: str) -> int:
@@ -137,17 +161,24 @@ def _with_clusters_as(text: str, filling: Callable[[re.Match[str]], str]) -> str
     return "".join(pieces) + text[position:]
 
 
-def _without_pinpoints(text: str) -> str:
+def _with_slots_for_pinpoints(text: str) -> str:
+    """Those that belong to no case are then cut out as the others are."""
     return _STRAY_PINPOINT.sub(_for_a_pinpoint, text) if _MAY_HOLD_A_PINPOINT.search(text) else text
 
 
 def _for_a_pinpoint(pinpoint: re.Match[str]) -> str:
     """ "At paragraph 9 of the award" becomes "In the award"."""
-    preposition = pinpoint["preposition"] or ""
-    if pinpoint["of"] and preposition:
-        return "In " if preposition[0].isupper() else "in "
-    follows_a_word = pinpoint.string[max(0, pinpoint.start() - 2) : pinpoint.start()].strip().isalpha()
-    return pinpoint["place"] if pinpoint["place"] and preposition and follows_a_word else ""
+    has_a_preposition = pinpoint["preposition"] or pinpoint["page"]
+    before = pinpoint.string[max(0, pinpoint.start() - _LONGEST_CLAUSE) : pinpoint.start()]
+    follows_a_word = before[-2:].strip().isalpha()
+    if before.rfind("(") > before.rfind(")") and not follows_a_word:
+        return BACK_SLOT + (pinpoint["of"] or "")
+    if pinpoint["of"]:
+        words = "in " if has_a_preposition else "a part of "
+        return words.capitalize() if pinpoint[0][0].isupper() else words
+    if not has_a_preposition:
+        return "that passage" if _AWAITS_A_NOUN.search(before) else BACK_SLOT
+    return pinpoint["place"] if pinpoint["place"] and follows_a_word else BACK_SLOT
 
 
 def _filling(cluster: re.Match[str]) -> str:
@@ -157,6 +188,8 @@ def _filling(cluster: re.Match[str]) -> str:
     text, comma = cluster.string, cluster["comma"] or ""
     before = text[max(0, cluster.start() - _LONGEST_CLAUSE) : cluster.start()]
     goes_straight_on = _GOES_STRAIGHT_ON.match(text, cluster.end())
+    if comma and cluster["first_comma"] and before.endswith(_LINKING_WORDS):
+        return ""
     if comma and (_VERB_FOLLOWS.match(text, cluster.end()) or before.endswith((" where", " which"))):
         # The comma only closed the citation, as in "Birch, at para. 9, requires notice".
         return "" if cluster["first_comma"] else _stand_in(cluster, before)
@@ -175,9 +208,8 @@ def _stand_in(cluster: re.Match[str], before: str) -> str:
     """Empty where the sentence is whole without the cluster."""
     preposition = (cluster["preposition"] or "").lower()
     is_named = cluster[0].startswith(SLOT, len(cluster["article"] or ""))
-    if cluster.string.startswith(":", cluster.end()) and (preposition or not is_named):
-        return ""
-    if cluster[0].startswith(PLACE_SLOT):
+    introduces_a_quotation = cluster.string.startswith(":", cluster.end()) and (preposition or not is_named)
+    if introduces_a_quotation or cluster[0].startswith(PLACE_SLOT):
         return f"in {_STAND_IN}" if _AWAITS_A_PLACE.search(before) else ""
     if preposition:
         is_needed = not _IS_COMPLETE.search(before) and not _GOES_STRAIGHT_ON.match(cluster.string, cluster.end())

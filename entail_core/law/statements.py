@@ -12,6 +12,7 @@ from entail_core.law.sentences import sentences_of
 from entail_core.law.slots import (
     ANY_SLOT,
     BACK_SLOT,
+    FINITE_VERB,
     MARK,
     OWN_NUMBER,
     PLACE_SLOT,
@@ -48,10 +49,7 @@ _OPENS_A_CLAUSE = re.compile(
     r"(?=(?:the|an?|it|this|these|there|s?he|they|no|such|if|where|when)\b|[A-Z])"
 )
 _ENDS_A_CLAUSE = re.compile(r"[.;]|$| [A-Z]|,? (?:and|but|while|whereas|which|although|though)\b")
-_FINITE_VERB = re.compile(
-    rf"\b(?:is|are|was|were|has|have|had|do|does|did|must|may|might|can|cannot|could|should|would|will|shall"
-    rf"|requires?|means|applies|involves|includes|depends|{REPORTING_VERB})\b"
-)
+_FINITE_VERB = re.compile(FINITE_VERB)
 _ENDS_ITS_SENTENCE = re.compile(r"\.(?:$|\n| (?=[A-Z“](?![A-Z.]|\w+ (?:[A-Z]?J|v)\b)))")
 _PREPOSITION = re.compile(r"(?:[Aa]t|[Ii]n|[Aa]ux?) ")
 _OPENING_MARKS = ("“", '"', "‘", "'", "«")

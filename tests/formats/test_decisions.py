@@ -278,10 +278,14 @@ def test_a_markdown_note_may_be_called_twice(tmp_path):
     assert [use.citing_paragraph for use in inspection.uses] == ["1", "2"]
 
 
-@pytest.mark.parametrize("junk", ["no data", "Withheld", "N/A", "not-yet-assigned"])
-def test_words_in_the_citation_column_name_no_decision(junk):
+@pytest.mark.parametrize("junk", ["no data", "Not found", "N/A", "not-yet-assigned"])
+def test_a_placeholder_in_the_citation_column_names_no_decision(junk):
     with pytest.raises(InputError, match="the row has no citation"):
         read_row({"citation": junk, "text": "[1] It is so."})
     row = {"citation": junk, "parallel_citations": ["2031 FCA 7"], "text": "[1] It is so."}
     assert read_row(row).parse().citations == ("2031 FCA 7",)
-    assert read_row({"citation": "Alder v Board", "text": "[1] It is so."}).parse().citations == ("Alder v Board",)
+
+
+@pytest.mark.parametrize("citation", ["Alder v Board", "Alder", "doc-a"])
+def test_a_tables_citation_needs_no_number(citation):
+    assert read_row({"citation": citation, "text": "[1] It is so."}).parse().citations == (citation,)
