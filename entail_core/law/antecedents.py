@@ -49,6 +49,7 @@ _ITS_COURT_FOLLOWS = re.compile(rf",? (?:{JUDGE}|{HIGH_COURT})(?:,? \([^()]*\))?
 _REPORTED_SPEECH = re.compile(r"[^.;]{0,40}? that\b")
 _ANOTHER_CLAUSE = re.compile(r"[;:]|\b(?:but|whereas|while|although|however)\b|, and (?!that)")
 _SUBJECT_OF_A_VERB = re.compile(rf",? (?:(?:\w+ )?{REPORTING_VERB}|was|is|\w+ed)\b")
+_SAYS_THAT = re.compile(rf" {REPORTING_VERB} that\b")
 _GOES_ON_WITH_WHERE = re.compile(r"(?: itself)?,? (?:where|in which|où)\b")
 _THAT_CASE = r"(?:[Ii]n (?:that|the same) (?:case|judgment|decision)|[Dd]ans cet(?:te)? (?:arrêt|affaire))"
 _TAKES_UP_THE_CASE = re.compile(rf"[^.]{{0,60}}\. (?:{_THAT_CASE}|There,|That was a case)")
@@ -188,9 +189,9 @@ class Antecedent:
         """A judge who is named in the account of a case sat in it. After a mere citation, that is seldom shown."""
         if self.has_a_rival or (voice.role is Role.NAMED_JUDGE and voice.names & judges.bench):
             return False
-        if self.prominence is Prominence.TOPIC:
-            return self.spoke_last
         is_appellate = bool(_APPELLATE_JUDGE.search(text, voice.start, voice.end))
+        if self.prominence is Prominence.TOPIC:
+            return self.spoke_last or (is_appellate and voice.role is Role.JUDGE and not voice.names & judges.bench)
         return is_appellate and voice.states_law and self.sentences_read <= _NEXT_SENTENCES
 
 
@@ -259,7 +260,9 @@ def _introduction(before: str, after: str, voices: list[Voice]) -> tuple[Promine
     """How the sentence brings the case in, and which of the voices before it are the case's."""
     introduced = _AFTER_IN.search(before, max(0, len(before) - _LONGEST_INTRODUCTION))
     if introduced is None:
-        is_reported = _GOES_ON_WITH_WHERE.match(after) or (not before.strip() and _SUBJECT_OF_A_VERB.match(after))
+        opens_its_sentence = not before.strip() and _SUBJECT_OF_A_VERB.match(after)
+        opens_a_report = before.endswith(", ") and _SAYS_THAT.match(after)
+        is_reported = _GOES_ON_WITH_WHERE.match(after) or opens_its_sentence or opens_a_report
         return Prominence.TOPIC if is_reported else Prominence.ASIDE, []
     lead = before[: introduced.start()]
     nearby = max(0, len(lead) - _LONGEST_INTRODUCTION)

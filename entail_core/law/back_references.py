@@ -132,6 +132,8 @@ class _Paragraph:
         return self._discussion.current()
 
     def _cite(self, citation: Citation) -> None:
+        if not citation.references and not citation.pinpoint and self._is_reporting_the_topic(citation.start):
+            return  # As "Elm" does in "In Birch, the Court kept the Elm test and added ... (para. 9)".
         start = sentence_start(self._text, citation.start)
         neighbour = self._last if self._last and self._last.end > start else None
         if self._block and self._block.is_open:
@@ -152,6 +154,13 @@ class _Paragraph:
                 self._discussion.cite(citation, self.antecedent, bool(citation.signal or is_an_aside))
         self._last = citation
         self._position = citation.end
+
+    def _is_reporting_the_topic(self, position: int) -> bool:
+        """Whether the case under discussion has spoken in this sentence, and nobody since."""
+        if self._text.endswith((" in ", "In "), 0, position):
+            return False
+        antecedent = self._antecedent_at(position)
+        return antecedent is not None and antecedent is self._discussion.topic and antecedent.speaks_in_this_sentence
 
     def _antecedent_of(
         self, citation: Citation, earlier: Antecedent | None, neighbour: Citation | None

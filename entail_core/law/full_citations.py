@@ -41,7 +41,8 @@ _ASIDE = re.compile(
     r"(?P<alias>[A-ZÀ-Ý][\w.’'&‐ -]{1,40}?(?: ?\([\w. ]{1,12}\))?)(?: ?[”\"’'»])?[\])]"
     rf"| ?\((?:{_REMARK}|{_STAGE})(?:[^()]|\([^()]{{0,30}}\)){{0,80}}\)| \((?:\w[\w. ]{{0,20}} )?\d{{4}}\)(?!,? \d)"
     rf"| \((?:{_ROLE}|{JUDGE}(?:,? {_ROLE})?)\)"
-    rf"|,? (?:and )?(?:per |by )?{JUDGE}(?=,? (?:at |para|\[\d)|[;)])|,? per {JUDGE}|, {_ROLE}(?=[,;.)])"
+    rf"|[,;]? (?:and )?(?:per |by )?{JUDGE}(?=,? \(?(?:at )?(?:para|\[\d))"
+    rf"|,? (?:and )?(?:per |by )?{JUDGE}(?=,? at |[;)])|,? per {JUDGE}|, {_ROLE}(?=[,;.)])"
     r"|,? not (?:yet )?published|, non publiée?|,? (?:HL|CA|PC|ECJ|DC|GC)\b|,? unreported"
     r"|(?:,| and) \d{3,5}/\d\d\b|,? (?:Series A,? [Nn]o\.? ?\d{1,3}|(?:Reports|ECHR) \d{4})(?:-[A-Z]{1,4})?\b"
     r"|, (?:Trial|Appeals|Grand) Chamber| ?\(\d\w\w Section\)"
@@ -64,6 +65,7 @@ _FURTHER_POINTER = re.compile(
     rf"(?:;|(?<=\D),|(?<=\D) and) (?:(?:and|but|see|also|cf\.?|voir|aussi|également),? ){{0,3}}(?:(?:at|aux?) )?"
     rf"(?:pp?\.? ?{PAGE}, )?(?P<pinpoint>{PINPOINT})"
 )
+_NEXT_JUDGES_POINTER = re.compile(rf"(?<=\))(?:,| and|, and) (?P<pinpoint>{NUMBERS})(?= \({JUDGE}\))")
 _REASONS = r"(?:judgment|speech|reasons|opinion|decision)"
 _A_JUDGES_REASONS = rf"(?:{JUDGE}(?:[’']s?)? {_REASONS}|the {_REASONS} of {JUDGE})"
 POINTS_ELSEWHERE = re.compile(
@@ -133,7 +135,7 @@ class Citation:
         if not pointer and self.references and self.references[0].is_european:
             pointer = _EUROPEAN_POINTER.match(text, self.end, limit)
         if not pointer and self.pinpoint:
-            pointer = _FURTHER_POINTER.match(text, self.end, limit)
+            pointer = _FURTHER_POINTER.match(text, self.end, limit) or _NEXT_JUDGES_POINTER.match(text, self.end, limit)
         if not pointer or POINTS_ELSEWHERE.match(text, pointer.end("pinpoint")):
             return False
         self.pinpoint = tuple(dict.fromkeys(self.pinpoint + expand(pointer["pinpoint"])))

@@ -10,6 +10,11 @@ _EDITORS_NOTE = re.compile(
     r"|reference)s?) (?:added|deleted|mine|supplied|omitted|removed|in (?:the )?original)|je souligne|nous soulignons)"
     r"[^()\[\]]{0,60}[)\]]"
 )
+# What is left of a reference that was not read, or whose citation is gone.
+_LEFT_OF_A_REFERENCE = re.compile(
+    r"\((?:[Ss]ee|[Cc]f|[Vv]oir)\b(?:[^()]|\([^()]{0,60}\)){0,300}\)|, supra\b|^ ?\([a-z]{4,} [^()]{0,100}\) ?,"
+    r"|, (?:referred to|cited|quoted|set out) ?(?:,|(?=\.$))"
+)
 _PILED_PUNCTUATION = re.compile(r"(?:(?: ?[,;:]){1,4} ?| )([,;:]|\.(?! \.))(?= |[”\"]?$)")
 _DOUBLE_STOP = re.compile(r"(?<![.][ .])(?<!\.)([.?!][”\"’']?) ?[.,;:]$")
 _DANGLING_END = re.compile(r"(?:[ ,;:]+(?:and|but|see|also|or|in|at|per|citing|quoting)\b)+(?=[.,;:]?$)|[ ,;:–—-]+$")
@@ -21,6 +26,7 @@ _PARTNER = {")": "(", "]": "["}
 
 
 def mended(text: str) -> str:
+    text = _LEFT_OF_A_REFERENCE.sub("", text)
     if "(" in text or "[" in text or ")" in text or "]" in text:
         text = balanced(_EMPTY_BRACKETS.sub("", without_editors_notes(text)))
     text = " ".join(text.split()).replace("( ", "(").replace(" )", ")").replace(",)", ")").replace(" ?", "?")

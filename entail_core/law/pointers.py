@@ -17,9 +17,11 @@ _POINTER = re.compile(
     rf"(?=[IiPp¶§\[])(?:(?P<ibid>\b(?:[Ii]bid(?:em)?\b\.?|Id\b\.?|id\.))|(?P<pinpoint>{PINPOINT})|{PARAGRAPH_WORD}\d)"
 )
 _MAY_POINT = re.compile(r"[Pp]ar(?:a|s?\.? ?[\d\[])|bid|[Ii]d\.|Id\b|[¶§]|\[ ?\d")
-_SIGNAL = r"(?:(?:[Ss]ee|[Vv]oir|also|aussi|e\.g\.|especially|in particular|generally),? ){0,3}"
+_SIGNAL = r"(?:(?:[Ss]ee|[Vv]oir|also|aussi|e\.g\.|cf\.?|especially|in particular|generally),? ){0,3}"
 _A_PAGE_FIRST = rf"(?:(?:pp?\.?|page) ?{PAGE},? )?"
-_OPENS_AN_ASIDE = re.compile(rf"(?:[(\[]|[:;–] |(?<=\. )(?=See|Voir)){_SIGNAL}(?P<at>(?:[Aa]t|aux?) )?{_A_PAGE_FIRST}$")
+_OPENS_AN_ASIDE = re.compile(
+    rf"(?:[(\[]|[:;–] | - |(?<=\. )(?=See|Voir)){_SIGNAL}(?P<at>(?:[Aa]t|in|aux?) )?{_A_PAGE_FIRST}$"
+)
 _ENDS_AN_ASIDE = re.compile(r" ?(?:[)\].,;:(]|$)|\n| (?:and|per|where)\b")
 _PREPOSITION = re.compile(rf"\b(?:[Aa]t|[Ii]n|[Aa]ux?) {_A_PAGE_FIRST}$")
 _AFTER_A_SPEAKER = re.compile(
@@ -30,8 +32,10 @@ _AFTER_A_SPEAKER = re.compile(
 _AFTER_A_JUDGE = re.compile(rf"{JUDGE}, $")
 _AFTER_A_CLAUSE = re.compile(r"(?:\b[a-z]+|[”\"’]), $|[”\"] $")
 _OPENS_A_CLAUSE = re.compile(
-    r"(?:^|[.\n”\"] ?|\b(?:[Aa]nd|[Bb]ut|Then|Later|where|when|Thus|However|Further|Again|[A-Z]\w+ly),? )$"
+    r"(?:^|[.\n”\"] ?|(?:^|\n)\(?\w{1,4}\) "
+    r"|\b(?:[Aa]nd|[Bb]ut|Then|Later|where|when|Thus|However|Further|Again|[A-Z]\w+ly),? )$"
 )
+_BEFORE_WHAT_WAS_SAID = re.compile(rf",? that\b|, (?:{REPORTING_VERB}|[a-z]{{3,}}ed) (?!in |by |above|below)")
 _AFTER_ANOTHER_SOURCE = re.compile(
     rf"(?:\b{DOCUMENT}|\b(?:[Ii]n|[Ss]ee|[Dd]ans) (?!Lord|Lady|Baroness|Canada|England)"
     r"(?:[A-Z][\w.’'‐-]{0,20} ){0,2}[A-Z][\w.’'‐-]{0,20}(?<!J\.)(?<!J)(?<![a-z]\.)"
@@ -109,7 +113,7 @@ def _start_if_free(match: re.Match[str], text: str) -> int | None:
     lead = text[floor : preposition.start()]
     is_reported = names_the_reasons or _OPENS_A_CLAUSE.search(lead) or _AFTER_A_SPEAKER.search(lead)
     is_set_off = preposition[0] != "in " and (_AFTER_A_CLAUSE.search(lead) or flat.startswith(":", end))
-    return preposition.start() if is_reported or is_set_off else None
+    return preposition.start() if is_reported or is_set_off or _BEFORE_WHAT_WAS_SAID.match(flat, end) else None
 
 
 def _closing(match: re.Match[str], text: str) -> Closing | None:

@@ -47,18 +47,18 @@ _IN_BRACKETS = (
     # A few words before a citation, such as a judge's name, are no statement. Nor are many without a verb.
     rf"|(?:[^()\[\]\ue010]|{_INNER_BRACKETS}){{0,50}}\ue010"
     rf"|(?:(?! {FINITE_VERB})[^()\[\]\ue010]|{_INNER_BRACKETS}|\[\d{{4}}\]){{0,250}}\ue010)"
-    r"(?:[^()\[\]]|\([^()]{0,200}\)|\[[^\[\]]{0,60}\]){0,600}[)\]]"
+    r"(?:[^()\[\]]|\([^()]{0,200}\)|\[[^\[\]]{0,60}\]){0,600}(?:[)\]]|(?=\.$))"
 )
 _SENTENCE_END = r"(?<=[a-z]{3}|..[\d)\ue010])(?<!para)(?=\.(?: [A-Z“]|[”\"]))|(?=\.?[”\"]?$)(?<!:)"
 _REST_OF_THE_SENTENCE = rf"(?:[^“”\"()]|\((?:[^()]|{_INNER_BRACKETS}){{0,300}}\)){{0,700}}?(?:{_SENTENCE_END}|(?=\)))"
 _DASH = r" [-–—](?= )|(?<! )—"
 _AFTER_SEE = (
-    rf"(?:[:;,]|{_DASH}|^|(?<=[.”\"»])) ?(?:and |[Bb]ut )?(?:[Ss]ee|[Cc]f|[Vv]oir)\b"
+    rf"(?:[:;,]|{_DASH}|^|(?<=[.”’\"»])) ?(?:and |[Bb]ut )?(?:[Ss]ee|[Cc]f|[Vv]oir)\b"
     rf"(?=[^\ue010]{{0,160}}\ue010){_REST_OF_THE_SENTENCE}"
 )
 _ENDING_A_CLAUSE = (
     rf"(?:[:;]|{_DASH}|^|(?<=[.”\"»])|,(?= see\b)){_FILL}{{0,16}}{_RUN}{_FILL_OR_REMARK}{{0,8}}"
-    r"(?:(?=[.;)]|$)|(?:per|for the) [^\ue010]{0,80}$)"
+    rf"(?:(?:; (?:and |but )?(?:see|cf)\b{_REST_OF_THE_SENTENCE})|(?=[.;)]|$)|(?:per|for the) [^\ue010]{{0,80}}$)"
 )
 # A list of sources may hold any words, such as a book's title or a name that was not read, but it opens with no clause.
 _LIST_OF_SOURCES = (
@@ -73,7 +73,7 @@ _PART_OF_THE_SENTENCE = (
     rf"{_RUN}(?P<comma>,)?"
 )
 # Most places fail this at once.
-_MAY_START = r"(?:(?=[(\[:;,]| [-–—]|[—IiAaDdTtLlCBS])|^|(?<=[.”\"»]))(?<![a-z](?=[a-z]))"
+_MAY_START = r"(?:(?=[(\[:;,]| [-–—]|[—IiAaDdTtLlCBS])|^|(?<=[.”’\"»]))(?<![a-z](?=[a-z]))"
 _CLUSTER = re.compile(
     rf"{_MAY_START}(?:(?P<aside>{_IN_BRACKETS}|{_AFTER_SEE}|{_ENDING_A_CLAUSE}|{_LIST_OF_SOURCES})"
     rf"|{_PART_OF_THE_SENTENCE})"
@@ -94,7 +94,10 @@ _IS_COMPLETE = re.compile(
 _ENDS_IN_A_PHRASE = re.compile(r", \w+$")
 _PREDICATE = re.compile(r" (?!(?:the|an?|it|this|he|she|they|where)\b)[a-z]")
 _GOES_STRAIGHT_ON = re.compile(rf" (?:that|{REPORTING_VERB})\b")
-_VERB_FOLLOWS = re.compile(r" (?:is|was|were|has|can|may|must|supports?|requires?|shows?|establishe[ds])\b")
+_VERB_FOLLOWS = re.compile(
+    rf" (?:{FINITE_VERB}|(?:supports?|shows?|establishes|discusses|[a-z]{{3,}}ed)\b)(?! by| above)"
+)
+_IN_A_REMARK = re.compile(rf", (?:which|who|[a-z]+(?:ed|ing)|as [^,]{{1,40}} {REPORTING_VERB})\b[^,]*$")
 _AS_SAID = re.compile(rf", as [^,]{{1,40}} {REPORTING_VERB} $")
 _MAY_HOLD_A_PINPOINT = re.compile(r"[Pp]ar(?:a|s?\.? ?[\d\[])|[¶§]|\[ ?\d|t pp?\b")
 _OF_A_STATUTE = (
@@ -109,6 +112,7 @@ _STRAY_PINPOINT = re.compile(
     r"(?:,? (?P<place>above|below)\b|(?P<of> of ))?"
 )
 _AWAITS_A_NOUN = re.compile(r"\b(?:to|of|from|by|on|with|under|between) $")
+_EXAMPLES_FOLLOW = ("for example", "for instance", "inter alia", "in particular")
 _LINKING_WORDS = (" that", " where", " which", " and", " but", " when", " because")
 _SLOT = re.compile(ANY_SLOT)
 _ONLY_SIGNALS = re.compile(_SIGNAL)
@@ -190,7 +194,9 @@ def _filling(cluster: re.Match[str]) -> str:
     goes_straight_on = _GOES_STRAIGHT_ON.match(text, cluster.end())
     if comma and cluster["first_comma"] and before.endswith(_LINKING_WORDS):
         return ""
-    if comma and (_VERB_FOLLOWS.match(text, cluster.end()) or before.endswith((" where", " which"))):
+    if before.rstrip().endswith(_EXAMPLES_FOLLOW) and cluster[0].lstrip(", ").startswith(SLOT):
+        return f"{cluster['first_comma'] or ''}{_STAND_IN}{comma}"
+    if comma and _VERB_FOLLOWS.match(text, cluster.end()) and not _IN_A_REMARK.search(before):
         # The comma only closed the citation, as in "Birch, at para. 9, requires notice".
         return "" if cluster["first_comma"] else _stand_in(cluster, before)
     if cluster["first_comma"]:

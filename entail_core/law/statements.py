@@ -49,6 +49,7 @@ _OPENS_A_CLAUSE = re.compile(
     r"(?=(?:the|an?|it|this|these|there|s?he|they|no|such|if|where|when)\b|[A-Z])"
 )
 _ENDS_A_CLAUSE = re.compile(r"[.;]|$| [A-Z]|,? (?:and|but|while|whereas|which|although|though)\b")
+_ONLY_CLOSING_MARKS = re.compile(r"[.?”\"’]{0,3}")
 _FINITE_VERB = re.compile(FINITE_VERB)
 _ENDS_ITS_SENTENCE = re.compile(r"\.(?:$|\n| (?=[A-Z“](?![A-Z.]|\w+ (?:[A-Z]?J|v)\b)))")
 _PREPOSITION = re.compile(r"(?:[Aa]t|[Ii]n|[Aa]ux?) ")
@@ -265,7 +266,8 @@ def _clause(text: str, clusters: list[re.Match[str]], place: int, start: int, en
             break
     # In "she observed (para. 9) that ...", the statement is still to come.
     awaits_its_main_clause = text.startswith(", ", cluster.end()) and _SUBORDINATE.search(text, start, cluster.start())
-    if awaits_its_main_clause or not _ENDS_A_CLAUSE.match(text, cluster.end()):
+    ends_the_sentence = _ONLY_CLOSING_MARKS.fullmatch(text, cluster.end())
+    if awaits_its_main_clause or ends_the_sentence or not _ENDS_A_CLAUSE.match(text, cluster.end()):
         return start, end
     return start, cluster.end() if _is_a_clause(text[start : cluster.start()]) else end
 

@@ -34,7 +34,7 @@ REPORTING_VERB = rf"(?:{_SAID}|{_DECIDED}|{_CLAIMED}|{_PRESENT})"
 HIGH_COURT = (
     r"(?:(?:[Tt]his|[Tt]he|[Tt]hat|[Oo]ur) (?:Supreme |Strasbourg |European |Full |High )?[Cc]ourt"
     r"(?: of (?:Canada|Justice|Human Rights))?(?! of| below)|[Tt]heir Lordships|[Tt]he House(?: of Lords)?"
-    r"|[Tt]he (?:Grand Chamber|Privy Council|ECJ|CJEU|ECtHR)|[Ll]a Cour(?: suprême)?(?! d| féd)|[Ww]e)"
+    r"|[Tt]he (?:Grand Chamber|Privy Council|ECJ|CJEU)|(?:[Tt]he )?ECt?HR|[Ll]a Cour(?: suprême)?(?! d| féd)|[Ww]e)"
 )
 _SPEECH = re.compile(
     rf"(?<![\w’'])(?:(?P<court>{HIGH_COURT})|(?P<judge>{JUDGE})"
@@ -42,13 +42,15 @@ _SPEECH = re.compile(
     r"|(?P<other>I|Je|(?:Mr|Mrs|Ms|Dr|Professor|M|Mme)\.? [A-Z][\w’'-]{1,20}|[Cc]ounsel"
     r"|(?:[Tt]he|[Tt]hat|[Mm]y|H(?:is|er)|L[ea]s?) "
     r"(?:(?!(?:that|which|who|and|is|was|be|as|to|in)\b)[\w’'-]{1,20} ){0,3}?"
-    r"(?!(?:is|are|was|were|be|been|being|as|to|not|\w{4,}ly)\b)[\w’'-]{1,20}))"
+    r"(?!(?:is|are|was|were|be|been|being|as|to|not|the|an?|\w{4,}ly)\b)[\w’'-]{1,20}(?<![’']s)))"
     r"(?:,? \([^()]{0,60}\),?|, [^,.]{0,80},| (?:in|for) (?:that case|dissent|the (?:majority|[Cc]ourt)))?"
     r"(?: (?P<perfect>has)| (?:had|have|also|then|there|further|thus|first|later|already"
     r"|therefore|however|again|next|nevertheless|itself|\w{3,14}ly)){0,3}"
     rf" (?:(?P<said>{_SAID})|(?P<present>{_PRESENT})|{_DECIDED}|{_CLAIMED})\b"
 )
-_THE_CASE_ITSELF = re.compile(r"(?i)(?:that|the) (?:case|decision|authority|test|law|rule|principle|approach|passage)")
+_THE_CASE_ITSELF = re.compile(
+    r"(?i)(?:that|the) (?:case|decision|authority|test|law|rule|principle|approach|passage|conclusion)"
+)
 _PART_OF_A_BENCH = re.compile(r"(?i)\b(?:majority|minority|dissent|plurality|majorité)")
 _VERB = re.compile(rf" {REPORTING_VERB}\b")
 _LONGEST_SUBJECT = 140

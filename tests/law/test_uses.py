@@ -38,6 +38,8 @@ def test_whole_names(name):
         ("See Elm v Ash and ", "Birch v Alder"),
         ("See the ruling of 24 July 2001 and ", "Birch v Alder"),
         ("In ", "Birch, Elm and Oak v Alder"),
+        ("In ", "Birch v Harbour Officer at Alder Quay"),
+        ("In ", "Birch v Office des Ports et Chemins d’Alder"),
         ("La règle est ancienne : ", "Bouleau c. Office des permis"),
         ("La Cour a suivi ", "Société des vergers c. B. (K.G.)"),
         ("Voir le ", "Renvoi relatif à la taxe sur les vergers"),
@@ -148,6 +150,29 @@ def test_each_quotation_goes_to_its_source(text, birch, elm):
         (
             f"Un avis écrit doit précéder toute audience (voir {BIRCH}, au par. 3).",
             "Un avis écrit doit précéder toute audience.",
+        ),
+        (f"{RULE}: J. Oak, Licences (2nd ed. 1999), at p. 15; {BIRCH}, cited by Elm J.", f"{RULE}."),
+        (f"{RULE}: {BIRCH}; see also J. Oak, Licences and their Holders.", f"{RULE}."),
+        (f"{RULE} (trial reasons, at para. 82) (see Oak; Elm): {BIRCH}.", f"{RULE}."),
+        (
+            f"The Board ruled, in paragraph 4, that notice is always owed: {BIRCH}.",
+            "The Board ruled that notice is always owed.",
+        ),
+        (
+            f"The holder in {BIRCH}, at para. 3, failed to give notice.",
+            "The holder in that case failed to give notice.",
+        ),
+        (
+            f"The duty to give notice, described in {BIRCH}, is old law.",
+            "The duty to give notice, described in that case, is old law.",
+        ),
+        (
+            f"Paragraph 2 of that article requires written notice: {BIRCH}.",
+            "Paragraph 2 of that article requires written notice.",
+        ),
+        (
+            f"It was said that “notice is always owed to holders: {BIRCH}, at para. 3.”",
+            "It was said that “notice is always owed to holders.”",
         ),
     ],
 )
