@@ -17,6 +17,7 @@ _MOST_WORDS_BEFORE_ITS_SOURCE = 20
 _MOST_WORDS_AFTER_ITS_SOURCE = 35
 _MOST_WORDS_AFTER_AN_ASIDE = 2
 _FARTHEST_SOURCE = 2000
+_LONGEST_LEAD = 100
 
 _STARTS_A_LIST = re.compile(LIST_LABEL)
 _STILL_TO_COME = re.compile(r"[,:]? (?:that\b|que\b|[“\"«])")
@@ -87,13 +88,21 @@ def _source_of(quotation: Quotation, text: str, clusters: Sequence[re.Match[str]
         start = clusters[before].end()
         between = text[start : min(quotation.start, start + _FARTHEST_SOURCE)]
         return before if _is_still_reported(clusters[before], between) else None
-    return after if has_next and word_count(gap) <= _MOST_WORDS_BEFORE_ITS_SOURCE else None
+    lead = text[max(clusters[before].end() if before >= 0 else 0, quotation.start - _LONGEST_LEAD) : quotation.start]
+    if has_next and word_count(gap) <= _MOST_WORDS_BEFORE_ITS_SOURCE and not gives_anothers_words(lead):
+        return after
+    return None
 
 
 def _is_still_reported(cluster: re.Match[str], between: str) -> bool:
     """After the words `between` the cluster and a quotation."""
-    if word_count(between) > _MOST_WORDS_AFTER_ITS_SOURCE or _ANOTHER_TEXT.search(between):
+    if word_count(between) > _MOST_WORDS_AFTER_ITS_SOURCE or gives_anothers_words(between):
         return False
-    if _CITED_FOR_ANOTHER.search(cluster.string, max(0, cluster.start() - _FARTHEST_SOURCE), cluster.start()):
-        return False
-    return not any(voice.role is Role.OTHER and "appeal" not in voice.names for voice in speakers_in(between))
+    return not _CITED_FOR_ANOTHER.search(cluster.string, max(0, cluster.start() - _FARTHEST_SOURCE), cluster.start())
+
+
+def gives_anothers_words(lead: str) -> bool:
+    """Whether a quotation after `lead` is a statute's, a party's or a lower court's."""
+    if _ANOTHER_TEXT.search(lead):
+        return True
+    return any(voice.role is Role.OTHER and "appeal" not in voice.names for voice in speakers_in(lead))

@@ -29,7 +29,7 @@ _REASONS_OF = (
 )
 _ON_A_LINE = re.compile(rf"{_REASONS_OF}{_JUDGES}{_ASIDES}(?P<close> ?(?::-?|{_DASH}))?\.?")
 # "Lord Tarn - with whom I agree - said" is a sentence.
-_RUN_IN = re.compile(rf"{_JUDGES}{_ASIDES}(?P<close> ?:| {_DASH}|[–—]|(?<=[A-Z]\.)) (?![a-z])")
+_RUN_IN = re.compile(rf"{_JUDGES}{_ASIDES}(?P<close> ?:| {_DASH}|[–—]|(?<=[A-Z]\.)|(?<=\))\.) (?![a-z])")
 _TITLED = re.compile(
     r"(?i)(?:(?:joint|partly|partially) ){0,2}(?:dissenting|concurring) (?:reasons|judgments?|opinions?)"
     r"(?: for judgment)?:?|motifs (?:dissidents|concordants)"
@@ -157,6 +157,6 @@ def _run_in(text: str) -> Byline | None:
     if not _A_JUDGE_IS_NAMED.search(start[:80]) or not (found := _RUN_IN.match(start)):
         return None
     # Australia's High Court closes a byline with a full stop, and sets it in capitals.
-    if not found["close"] and not re.search(r"[A-Z]{3}", found["author"]):
+    if found["close"] in ("", ".") and not re.search(r"[A-Z]{3}", found["author"]):
         return None
     return Byline(0, found["author"], found["asides"])

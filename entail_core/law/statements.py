@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from entail_core.law.attribution import LIST_LABEL, is_the_source_of, quotations_by_cluster, quoted_block, quoted_from
+from entail_core.law.attribution import (
+    LIST_LABEL,
+    gives_anothers_words,
+    is_the_source_of,
+    quotations_by_cluster,
+    quoted_block,
+    quoted_from,
+)
 from entail_core.law.citations import Found
 from entail_core.law.full_citations import Citation
+from entail_core.law.quotations import quotations_in
 from entail_core.law.sentences import sentences_of
 from entail_core.law.slots import (
     ANY_SLOT,
@@ -18,6 +26,7 @@ from entail_core.law.slots import (
     PLACE_SLOT,
     SLOT,
     WORD,
+    as_quoted,
     clusters_in,
     without_citations,
     word_count,
@@ -55,6 +64,10 @@ _ENDS_ITS_SENTENCE = re.compile(r"\.(?:$|\n| (?=[A-Z“](?![A-Z.]|\w+ (?:[A-Z]?J
 _PREPOSITION = re.compile(r"(?:[Aa]t|[Ii]n|[Aa]ux?) ")
 _OPENING_MARKS = ("“", '"', "‘", "'", "«")
 _FINISHES_A_SENTENCE = re.compile(rf"[“\"‘'«. …]{{0,8}}(?:{LIST_LABEL})?[a-z]")
+_GOES_ON_TO_REPORT = re.compile(
+    rf"(?:There,? )?(?:[Ii]t|[Ss]?[Hh]e|[Tt]hey|[Tt]he [Cc]ourt) (?:there )?{REPORTING_VERB}(?: that\b|[:,]? [“\"])"
+)
+_POINTS_ELSEWHERE = re.compile(r"\b(?:paras?|paragraphs?|pp?)\b|\[\d|:$")
 _REPORTS = re.compile(rf"\b(?:that|{REPORTING_VERB})(?:[ ,(]{{1,3}}(?:in )?{ANY_SLOT}\)?,?){{0,2}}(?: that)?[:, -]*$")
 _EMPTY_WORDS = STOP_WORDS | frozenset(
     """above accepted adopted again agreed all applied approach approval approved below case cases cited concurring
@@ -159,7 +172,20 @@ class _Paragraph:
             return _with_its_lead(block, sentence.text), quoted
         if block := self._closed_block(index, cluster, citations[0]):
             return without_citations(block), [quoted_block(block)]
-        return self._fragment(index, clusters, place), quoted
+        fragment = self._fragment(index, clusters, place)
+        if not quoted and substance(fragment) <= _SELF_CONTAINED_TERMS and (report := self._report(index, cluster)):
+            return without_citations(report), [as_quoted(quotation.words) for quotation in quotations_in(report)]
+        return fragment, quoted
+
+    def _report(self, index: int, cluster: re.Match[str]) -> str:
+        """The second sentence of "The Court dealt with notice in Birch. It said that ...", if it cites nothing."""
+        sentence = self._sentences[index]
+        if cluster["aside"] or sentence.text[cluster.end() :] != "." or index + 1 == len(self._sentences):
+            return ""
+        following = self._sentences[index + 1]
+        if following.line != sentence.line or following.citations or _POINTS_ELSEWHERE.search(following.text):
+            return ""
+        return following.text[:_LONGEST_TEXT] if _GOES_ON_TO_REPORT.match(following.text) else ""
 
     def _as_written(self, sentence: _Sentence) -> str:
         pieces = re.split(ANY_SLOT, sentence.text)
@@ -183,6 +209,8 @@ class _Paragraph:
         is_bracketed = cluster["aside"] and closes_line and cluster[0].startswith("[")
         if citation.closes_a_quotation and closes_line:
             return lines[line][:_LONGEST_TEXT] if word_count(lines[line]) else lines[line - 1][:_LONGEST_TEXT]
+        if cluster["aside"] and not citation.signal and _is_the_source_line_of_a_block(lines, line):
+            return lines[line - 1][:_LONGEST_TEXT]
         return lines[line][:_LONGEST_TEXT] if is_bracketed and line and lines[line - 1].endswith(":") else ""
 
     def _fragment(self, index: int, clusters: list[re.Match[str]], place: int) -> str:
@@ -213,6 +241,13 @@ def _only_cites(text: str) -> bool:
     if MARK not in text or text.endswith(":"):
         return False
     return words_beside_citations(text[:_REACH]) < _FEWEST_WORDS_BESIDE_CITATIONS
+
+
+def _is_the_source_line_of_a_block(lines: list[str], line: int) -> bool:
+    """Whether a colon introduces the line before, and this one only cites."""
+    if line < 2 or not lines[line - 2].endswith(":") or not _only_cites(lines[line]):
+        return False
+    return not re.match(LIST_LABEL, lines[line - 1]) and not gives_anothers_words(lines[line - 2][-_LONGEST_LEAD_IN:])
 
 
 def _leans_on_the_last_sentence(fragment: str, sentence: str, is_an_aside: bool) -> bool:
@@ -280,7 +315,10 @@ def _block_from(lines: list[str], first: int) -> str:
     """The block that a colon introduces. A short first line, or one that ends in a colon, runs on."""
     block = lines[first][:_LONGEST_TEXT]
     for line in lines[first + 1 : first + _MOST_LINES_OF_A_BLOCK]:
-        if word_count(block) >= _SELF_CONTAINED_WORDS and not block.endswith((":", ";", ",", " and", " or")):
+        # Each paragraph of a quotation may open with a mark, and only the last one closes it.
+        if line.startswith("“") and block.startswith("“") and block.count("“") > block.count("”"):
+            line = line.removeprefix("“")
+        elif word_count(block) >= _SELF_CONTAINED_WORDS and not block.endswith((":", ";", ",", " and", " or")):
             break
         block += " " + OWN_NUMBER.sub("", line[:_LONGEST_TEXT])
     return block

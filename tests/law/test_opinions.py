@@ -131,3 +131,8 @@ def test_opinions_are_stored_and_an_older_record_has_none():
         name: value for name, value in stored.items() if name not in ("opinions", "numbering_restarts", "french_text")
     }
     assert Decision.from_json(older).opinion_of("4") == Opinion()
+
+
+def test_a_byline_that_a_full_stop_closes_after_its_brackets():
+    text = "1 ALDER CJ. The notice was bad.\n2 The appeal fails.\n3 ELM J (dissenting). The notice was good."
+    assert opinions(text)[-1] == (3, "ELM J", "dissent")

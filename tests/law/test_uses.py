@@ -101,6 +101,12 @@ def test_a_list_shares_its_signal():
         (f"The judge found “no notice” (para. 3), yet it must be “real” ({BIRCH}; {ELM}).", ["real"], []),
         (f"This Court said in {BIRCH}:\nNotice is owed ({ELM}) to all.", ["Notice is owed … to all."], []),
         (f"{ELM} is old. As explained in {BIRCH}, section 3 provided:\n“{RULE}.”", [], []),
+        (f"{ELM} is old. Section 3 of the Act provides that “notice is owed”, which codifies {BIRCH}.", [], []),
+        (f"{ELM} is old. The applicant says that “notice is owed”, but the rule is narrower: {BIRCH}.", [], []),
+        (f"{ELM} is old. The rule is settled:\n{RULE}.\n({BIRCH}, at para. 3)", [f"{RULE}."], []),
+        (f"{ELM} is old. Section 3 provides:\n{RULE}.\n({BIRCH}, at para. 3)", [], []),
+        (f"{ELM} is old. In {BIRCH}, we said:\n“{RULE}.\n“It must say why.”", [f"{RULE}. It must say why."], []),
+        (f"{ELM} is old. We dealt with notice in {BIRCH}. It said that “notice is owed”.", ["notice is owed"], []),
     ],
 )
 def test_each_quotation_goes_to_its_source(text, birch, elm):
@@ -152,6 +158,7 @@ def test_each_quotation_goes_to_its_source(text, birch, elm):
             "Un avis écrit doit précéder toute audience.",
         ),
         (f"{RULE}: J. Oak, Licences (2nd ed. 1999), at p. 15; {BIRCH}, cited by Elm J.", f"{RULE}."),
+        (f"The Court dealt with notice in {BIRCH}. It held that notice is owed.", "It held that notice is owed."),
         (f"{RULE}: {BIRCH}; see also J. Oak, Licences and their Holders.", f"{RULE}."),
         (f"{RULE} (trial reasons, at para. 82) (see Oak; Elm): {BIRCH}.", f"{RULE}."),
         (
