@@ -13,6 +13,7 @@ from benchmarks.contradiction.examples import example_stream
 from benchmarks.contradiction.statements import Statement, training_statements
 from benchmarks.contradiction.tuning import tune
 from benchmarks.pinpoints import data_argument, mine_training_years
+from benchmarks.timing import header, row
 from entail_core.encoder.nli import NliReader
 from entail_core.signals.contradiction import SHIPPED_FILE, Contradiction, hub_model
 from entail_core.signals.listwise import sigmoid
@@ -21,10 +22,10 @@ from entail_core.storage.location import Location
 
 HUB_NAME = "cross-encoder/nli-deberta-v3-xsmall"
 REVISION = "a150876415327c80daeff35ca6f68f5ed8cf5c24"
-STEPS = 1_000
+STEPS = 1_100
 CONTRADICTED_SHARE = 0.007
-OBJECTED_SHARE = 0.10
-"""The shares of real links above the two thresholds. They stay under 1% and 12%, to leave room for chance."""
+OBJECTED_SHARE = 0.15
+"""The shares of real links above the two thresholds. They stay under 1% and 17%, to leave room for chance."""
 
 
 def calibrated(delta: dict[str, np.ndarray], development: Sequence[Statement]) -> Contradiction:
@@ -35,14 +36,18 @@ def calibrated(delta: dict[str, np.ndarray], development: Sequence[Statement]) -
     features = signal.features([passage for _, passage in read])
     versions = np.array([statement.version for statement, _ in read])
     fusion = LogisticRegression().fit(features, versions == "wrong")
-    real = sigmoid(fusion.decision_function(features[versions == "real"]))
-    fitted = {
-        "weights": tuple(fusion.coef_[0].tolist()),
-        "bias": fusion.intercept_.item(),
+    probabilities = sigmoid(fusion.decision_function(features))
+    real = probabilities[versions == "real"]
+    thresholds = {
         "contradicts": np.quantile(real, 1 - CONTRADICTED_SHARE).item(),
         "objects": np.quantile(real, 1 - OBJECTED_SHARE).item(),
     }
-    return signal.model_copy(update=fitted)
+    header("Development statements", "Count", *thresholds)
+    for version in np.unique(versions):
+        group = probabilities[versions == version]
+        row(version, len(group), *((group >= threshold).mean() for threshold in thresholds.values()))
+    fitted = {"weights": tuple(fusion.coef_[0].tolist()), "bias": fusion.intercept_.item()}
+    return signal.model_copy(update=fitted | thresholds)
 
 
 def ship(signal: Contradiction) -> None:
@@ -65,7 +70,9 @@ def main(data: Path, mined: tuple[Path, ...], progress: Path | None) -> None:
         reader = NliReader(hub_model(HUB_NAME, REVISION), {})
         delta = tune(reader, examples, STEPS, progress or Path(scratch, "progress.pt"))
     development = [statement for statement in statements if statement.is_development]
-    ship(calibrated(delta, [statement for statement in development if statement.version != "original"]))
+    # An original is among the real statements already, and `link` catches edited quotations by other means.
+    kept = [statement for statement in development if statement.version != "original" and not statement.in_quotation]
+    ship(calibrated(delta, kept))
     click.echo(f"Fitted {len(statements):,} statements into {SHIPPED_FILE.parent}")
 
 

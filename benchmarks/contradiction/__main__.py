@@ -18,7 +18,7 @@ from entail_core.signals.contradiction import Contradiction, shipped_contradicti
 from entail_core.text.terms import Floats
 
 _RESAMPLES = 2_000
-_FALSE_ALARMS = (0.01, 0.12)
+_FALSE_ALARMS = (0.01, 0.15)
 
 
 def probabilities(signal: Contradiction, statements: Sequence[Statement]) -> Floats:
