@@ -15,6 +15,7 @@ _DISSENT = re.compile(
 )
 _OWN_REASONS = re.compile(r"\b(?:[Aa]s|reasons|[Cc]omme) (?:I|j[e’'])\b|\bmy (?:\w+ )?(?:reasons|opinion|judgment)\b")
 _HOLDING = re.compile(r"\b(?:Court|(?P<majority>majority)) (?:has |had )?(?:held|holds|ruled|concluded|decided)\b")
+_COURT = re.compile(r"\b(?:Court|Cour|majorit[yé])\b")
 _TITLES = frozenset("the chief justice lord lady mr mrs madam and of j jj ja cj lj la le juge en chef et".split())
 _ANOTHER_CASE = re.compile(r" [vc]\.? |^(?:(?:see|also|and|voir|aussi),? )*[A-Z]")
 _OPENING = 40
@@ -56,6 +57,8 @@ def acknowledges(subject: Subject, opinion: Opinion) -> bool:
     author = {word for word in words_of(opinion.author or "") if len(word) > 1} - _TITLES
     if opinion.in_part and not author.isdisjoint(words_of(sentence)):
         return True  # The paragraph may be in the part that does not dissent.
+    if _COURT.search(subject.use.fragment) is None and not author.isdisjoint(words_of(subject.use.fragment)):
+        return True  # The statement gives the view as that judge's own.
     return not holding and _is_said_nearby(subject, author)
 
 

@@ -82,7 +82,7 @@ def judge(examined: Examination, scored: Scored, standard: Standard) -> Verdict:
     evidence = [_with_dissent_marked(found, examined) for found in evidence]
     # A paragraph that may not be the one meant can say anything.
     is_meant = is_found or (examined.named and AGAINST_THE_PINPOINT.isdisjoint(found.finding for found in evidence))
-    if standard.entailment and is_meant:
+    if standard.entailment and is_meant and not examined.is_loose:
         evidence += contradicted(scored, standard.entailment)
     verdict = replace(verdict, evidence=evidence)
     if not is_found or examined.has_untraced_quotation or _is_objected_to(verdict, standard):

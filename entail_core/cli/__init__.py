@@ -42,5 +42,5 @@ def main() -> None:
     Jobs run on the Ray cluster that they were submitted to, or else on a private Ray on this machine.
     Paths may be local or URIs such as s3://bucket/folder.
 
-    Exit status: 0 done, 1 failed, 2 wrong usage, 3 done with some inputs set aside.
+    Exit status: 0 done, 1 failed, 2 wrong usage, 3 done with some inputs set aside, or left unanswered by an LLM.
     """

@@ -176,6 +176,8 @@ def test_each_paragraph_that_is_named_must_exist(bench):
         (f"{EMERGENCY}: {ALDER}, at para. 7 (Rowan J., dissenting, but not on this point).", False),
         (f"{EMERGENCY}: {ALDER}, at paras. 3 and 7.", False),
         (f"Rowan J. dissented in {ALDER}. {EMERGENCY} (Alder, at para. 7).", False),
+        (f"As Rowan J. explained in {ALDER}, at para. 7, a permit may be suspended at once.", False),
+        (f"Rowan J. wrote for the Court that a permit may be suspended: {ALDER}, at para. 7.", True),
         (f"The dissent saw it otherwise. {EMERGENCY}: {ALDER}, at para. 7.", False),
         (f"{EMERGENCY}: {ALDER}, at para. 7. Rowan J. was there writing in dissent.", False),
         (f"The majority held that a permit may be suspended: {ALDER}, at para. 7 (Fir J. dissenting).", True),

@@ -52,6 +52,7 @@ def bench(tmp_path_factory):
         ("Costs usually follow the event, even against a public body:", "confirmed"),
         ("Costs do not ordinarily follow the event against a public body:", "doubtful"),
         ("Costs do not ordinarily follow the event against a public body: but see", "unconfirmed"),
+        ("Costs do not ordinarily follow the event against a public body: see also", "unconfirmed"),
     ],
 )
 def test_the_paragraph_must_say_so(bench, statement, status):
