@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 os.environ.pop("RAY_ADDRESS", None)  # Tests never attach to a developer's cluster.
-os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  Otherwise a test that runs beside them starves Ray's workers.
+# Two test files share the cores. Ray's workers would starve at their low priority, and torch's idle threads would spin.
+os.environ.update({"RAY_worker_niceness": "0", "OMP_WAIT_POLICY": "PASSIVE"})
 
 import pytest
 from click.testing import CliRunner
