@@ -24,8 +24,8 @@ HUB_NAME = "cross-encoder/nli-deberta-v3-xsmall"
 REVISION = "a150876415327c80daeff35ca6f68f5ed8cf5c24"
 STEPS = 1_100
 CONTRADICTED_SHARE = 0.007
-OBJECTED_SHARE = 0.15
-"""The shares of real links above the two thresholds. They stay under 1% and 17%, to leave room for chance."""
+OBJECTED_SHARE = 0.11
+"""The shares of real links above the two thresholds. Objecting to more catches hardly any more wrong statements."""
 
 
 def calibrated(delta: dict[str, np.ndarray], development: Sequence[Statement]) -> Contradiction:
