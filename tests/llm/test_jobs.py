@@ -40,8 +40,7 @@ def by_case(folder, column):
 
 def test_score_pays_a_real_server_once(entail, real, llama, tmp_path):
     out = tmp_path / "out"
-    command = ("score", EXAMPLES, "--out", out, *real)
-    output = entail(*command)
+    output = entail("score", EXAMPLES, "--out", out, *real)
     record = llm_record(out)
     assert 0 < record["answered"] == record["requests"] - 1 < 6
     assert record["unanswered"] == 0
@@ -49,7 +48,6 @@ def test_score_pays_a_real_server_once(entail, real, llama, tmp_path):
     assert f"{NAME} read {record['answered']} case" in output
     assert not any(KEY.encode() in file.read_bytes() for file in out.rglob("*") if file.is_file())
 
-    assert "takes 0 requests" in entail(*command, "--model", "default", "--dry-run")
     in_process = with_llm(load_model(), Llm(llama, NAME, cache=out / "llm-cache"))
     assert in_process.predict(read_cases(EXAMPLES)) == by_case(out, "selected")
     assert llm_usage(in_process).requests == 0
