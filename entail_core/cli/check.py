@@ -68,7 +68,11 @@ def check(
         llm_options.show_estimate(run.record["llm"], "citation")
         return
     _show_unverified([citation for citation in result.citations if citation.is_unverified])
-    _show_flags([citation for citation in result.citations if citation.is_flagged])
+    _show_with_reasons("Flagged:", [citation for citation in result.citations if citation.is_flagged])
+    _show_with_reasons(
+        "Quotations that were not found. Check where they come from:",
+        [citation for citation in result.citations if citation.has_untraced_quotation and not citation.is_flagged],
+    )
     counts, statuses = run.record["counts"], run.record["statuses"]
     say(f"Checked {counted(counts['links'], 'citation')} in {counted(counts['drafts'], 'draft')}.")
     for status in Status:
@@ -98,9 +102,9 @@ def _show_unverified(citations: Sequence["Checked"]) -> None:
             say(f"    {message}")
 
 
-def _show_flags(citations: Sequence["Checked"]) -> None:
+def _show_with_reasons(title: str, citations: Sequence["Checked"]) -> None:
     if citations:
-        say("Flagged:")
+        say(title)
     for citation in citations:
         row = citation.link.row
         say(f"  {citation.authority} ({_place(citation)}): {', '.join(row['findings']) or row['status']}")

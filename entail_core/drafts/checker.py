@@ -15,6 +15,7 @@ from entail_core.drafts.corpus import Progress, open_corpus
 from entail_core.drafts.draft import Draft, DraftText, DraftUse
 from entail_core.drafts.files import DraftFile, read_draft_text
 from entail_core.drafts.passages import Passage
+from entail_core.drafts.respelling import respelled
 from entail_core.drafts.verdicts import Checked, check_uses
 from entail_core.errors import InputError
 from entail_core.formats.decisions.authorities_file import read_authorities
@@ -171,7 +172,7 @@ def _as_a_use(statement: str, citation: str, authorities: Authorities) -> DraftU
         raise InputError("the statement is empty")
     draft = DraftText(Published(statement)).parse(_TEXT, authorities, lambda _: None)
     citing = replace(draft.decision, keys=())
-    uses = Draft(_TEXT, [Passage(None, citation)], citing, ()).uses(authorities)
+    uses = Draft(_TEXT, [Passage(None, respelled(citation))], citing, ()).uses(authorities)
     if len(uses) != 1:
         problem = "several decisions" if uses else "no decision in a known form"
         raise InputError(f"{citation!r} cites {problem}: give one, such as 'Alder v. Board, 2031 FC 101 at para 4'")

@@ -17,12 +17,12 @@ from entail_core.report.link_kinds import FINDING_LABELS
 
 
 def commented_copy(content: bytes, draft: Draft, citations: Sequence[Checked], authorities: Authorities) -> bytes:
-    """`citations` are the draft's. Those that are flagged or unverified get a comment."""
+    """`citations` are the draft's. Those that an editor should look at get a comment."""
     bench = [opinion.author for opinion in draft.decision.opinions if opinion.author]
     passages = find_citations([notes_in_brackets(passage.text) for passage in draft.passages], authorities, bench)
     by_place = defaultdict(list)
     for citation in citations:
-        if citation.is_flagged or citation.is_unverified:
+        if citation.is_flagged or citation.is_unverified or citation.has_untraced_quotation:
             by_place[citation.found.place].append(citation)
     comments, offset = [], 0
     for place, passage in enumerate(passages):
@@ -43,11 +43,9 @@ def _spans(use: Use, written: Sequence[tuple[Citation, Statement]], text: str) -
     ]
     if not parts:
         return [(0, len(text))]
-    by_wording = defaultdict(list)
-    for citation in parts:
-        by_wording[text[citation.start : citation.end]].append((citation.start, citation.end))
-    whole = next((part for part in parts if part.pinpoint == use.pinpoint), parts[0])
-    return by_wording[text[whole.start : whole.end]]
+    # The row has the pinpoints of all its parts, and any of them may be at fault.
+    wordings = {text[part.start : part.end] for part in [part for part in parts if part.pinpoint] or parts[:1]}
+    return [(part.start, part.end) for part in parts if text[part.start : part.end] in wordings]
 
 
 def _lines(citation: Checked) -> Iterator[str]:

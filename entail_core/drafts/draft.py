@@ -75,7 +75,9 @@ class DraftText:
         if not text:
             raise InputError("the draft has no text")
         own_citations = own_citations_of(decision.head, decision, look_up)
-        own_citations = own_citations or own_citations_of(as_lines(self.published.layout.margins), decision, look_up)
+        # A judgment's pages may bear its citation. Those of a memo, which has no numbers, may bear its subject's.
+        if decision.paragraphs and not own_citations:
+            own_citations = own_citations_of(as_lines(self.published.layout.margins), decision, look_up)
         if own_citations:
             decision = replace(self.published, citations=own_citations).parse()
         keys = tuple(citation_keys(*own_citations))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from entail_core.cases import Rejected
 from entail_core.drafts.draft import DraftText
+from entail_core.drafts.respelling import respelled, respelled_throughout
 from entail_core.drafts.stray_citations import TYPED, text_set_aside
 from entail_core.errors import InputError
 from entail_core.formats.archive import READ_ERRORS, as_input_error
@@ -53,7 +54,8 @@ def read_draft_text(content: bytes, file_name: str) -> DraftText:
     if not content:
         raise InputError("the file is empty")
     suffix, published = _suffix(file_name), reader(content)
-    return DraftText(published, suffix in TYPED, text_set_aside(suffix, content, published))
+    set_aside = respelled(text_set_aside(suffix, content, published))
+    return DraftText(respelled_throughout(published), suffix in TYPED, set_aside)
 
 
 def _read(file: DecisionFile, name: str) -> DraftFile:

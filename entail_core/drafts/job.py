@@ -103,7 +103,10 @@ def _notes(result: Result) -> Iterator[str]:
     citing = {citation.found.citing for citation in result.citations}
     for draft in result.drafts:
         if draft.own_citations:
-            yield f"{draft.own_citations[0]} was taken for the citation of {draft.name} itself, and is not checked."
+            yield (
+                f"{draft.own_citations[0]} was taken for the citation of {draft.name} itself, and is not checked. "
+                "If it is an authority, look it up."
+            )
         if draft.name not in citing:
             yield f"No citation of a decision was found in {draft.name}."
         elif not draft.decision.is_english:

@@ -9,6 +9,7 @@ from entail_core.drafts.lines import only_cites, terms_beside_citations
 from entail_core.drafts.passages import Passage
 from entail_core.errors import InputError
 from entail_core.law.decision import Decision, citation_keys
+from entail_core.law.footnotes import notes_in_brackets
 from entail_core.law.full_citations import find_full_citations
 from entail_core.law.head import HEAD_CHARACTERS, own_citations
 from entail_core.law.headings import has_a_pinpoint
@@ -23,6 +24,7 @@ _LABEL = re.compile(
 )
 _SUBJECT = re.compile(r"(?i)(?:re|subject|objet) ?:|(?:memo\w*|case (?:note|comment|brief)|notes? on)\b")
 _LIST_OF_AUTHORITIES = re.compile(r"(?im)^.{0,30}\b(?:authorities|cases|jurisprudence)\W*$")
+_REPORTS_A_HOLDING = re.compile(r"(?i)the (?:court|judge|majority|tribunal) (?:held|found|ruled|decided|said)\b")
 _LEAST_SHARE_INHERITED = 0.5
 
 
@@ -42,11 +44,16 @@ def own_citations_of(head: str, draft: Decision, look_up: LookUp) -> tuple[str, 
     before, _, after = head.partition(caption)
     if not _is_a_caption(caption) or _SUBJECT.match(caption) or _LIST_OF_AUTHORITIES.search(before):
         return ()
+    if _relies_on(draft, keys, caption):
+        return ()
     if _LABEL.search(caption):
-        return citations
+        # A summary of research gives each of its cases under a label.
+        is_a_summary = any(_LABEL.match(line) and _names_another_case(line, keys) for line in after.split("\n"))
+        return () if is_a_summary else citations
     # Without a label, it may open a list of authorities, or be the title of a note on that case.
-    opens_a_list = _names_another_case(after.lstrip("\n").partition("\n")[0], keys)
-    is_a_title = bool(draft.unnumbered) and _is_its_subject(draft.unnumbered, keys)
+    next_line = after.lstrip("\n").partition("\n")[0]
+    opens_a_list = _names_another_case(next_line, keys)
+    is_a_title = bool(draft.unnumbered) and (_REPORTS_A_HOLDING.match(next_line) or _cites_only(draft.unnumbered, keys))
     return () if published or opens_a_list or is_a_title else citations
 
 
@@ -78,8 +85,16 @@ def _names_another_case(line: str, keys: Sequence[str]) -> bool:
     return any(is_a_case_name(citation.name) and not same_decision(citation.keys, keys) for citation in citations)
 
 
-def _is_its_subject(text: str, keys: Sequence[str]) -> bool:
-    """Whether the text gives a pinpoint into that decision, or cites no other."""
-    citations = list(find_full_citations(text.replace("\n", " ")))
-    of_it = [citation for citation in citations if same_decision(citation.keys, keys)]
-    return len(of_it) == len(citations) or any(citation.pinpoint for citation in of_it)
+def _relies_on(draft: Decision, keys: Sequence[str], caption: str) -> bool:
+    """Whether the body cites that decision with a pinpoint or by its name. A caption may stand on every page."""
+    lines = (draft.unnumbered or draft.head).split("\n")
+    unnumbered = " ".join(line for line in lines if line != caption and (line.endswith(".") or not _is_a_caption(line)))
+    return any(
+        same_decision(citation.keys, keys) and (citation.pinpoint or is_a_case_name(citation.name))
+        for text in (unnumbered, *(paragraph for _, paragraph in draft.paragraphs))
+        for citation in find_full_citations(notes_in_brackets(text).replace("\n", " "))
+    )
+
+
+def _cites_only(text: str, keys: Sequence[str]) -> bool:
+    return all(same_decision(citation.keys, keys) for citation in find_full_citations(text.replace("\n", " ")))

@@ -12,6 +12,7 @@ from entail_core.law.authorities import Authorities
 from entail_core.linking.linker import Link, Linker
 from entail_core.linking.models import LinkModels
 from entail_core.linking.review import Review
+from entail_core.linking.rows import UNTRACED_QUOTATION
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Checked:
     @property
     def is_flagged(self) -> bool:
         return self.link.row["status"] in FLAGS
+
+    @property
+    def has_untraced_quotation(self) -> bool:
+        """It is no finding, but a draft may have invented the words."""
+        return asdict(UNTRACED_QUOTATION) in self.link.row["evidence"]
 
     @property
     def authority(self) -> str:

@@ -49,6 +49,7 @@ _ASIDE = re.compile(
     rf"|,? (?:judgment )?(?:(?:given|decided|of) )?{_DATE}"
     r"(?=(?: \(GC\))?,? (?:at )?(?:para|§|\[\d|Reports|Series)|[,;.)])"
     r"|,? and (?:the )?case.law (?:there )?cited(?: therein)?| et (?:la )?jurisprudence citée"
+    r"|,? (?:online: )?(?:<https?://[^\s<>]{1,300}>|https?://[^\s<>()]{1,300}[\w/])"
     rf"|,? {VOLUME_AT_A_PAGE}|{_PAGES}"
 )
 _DECLARES_A_SHORT_FORM = re.compile(r" ?(?:\[|\((?:the )?[“\"‘'«]|\((?:hereinafter|ci-après))")

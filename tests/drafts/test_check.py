@@ -285,3 +285,13 @@ def test_what_cannot_work_is_refused_before_anything_is_written(check, links, tm
     assert not (tmp_path / "out").exists()
     (tmp_path / "report.html").write_text("mine")
     assert "in the way" in check(FACTUM, out=tmp_path, status=1)
+
+
+def test_a_quotation_that_is_not_found_is_shown_and_is_no_finding(check, tmp_path):
+    text = f"The Court wrote that “reasons must always be short and need not be clear”: {ALDER} at para 6."
+    shown = check(write_word(tmp_path / "a.docx", text))
+    (row,) = rows_in(tmp_path / "out")
+    (comment,) = docx.Document(tmp_path / "out/a.checked.docx").comments
+    assert (row["status"], row["findings"]) == ("unconfirmed", [])
+    assert "nothing like the quoted words" in comment.text
+    assert comment.text in shown

@@ -1,7 +1,9 @@
 """No citation of a draft is lost, whatever its shape. All drafts are invented."""
 
+import io
 import textwrap
 
+import docx
 import pytest
 from fpdf import FPDF
 
@@ -191,6 +193,11 @@ def test_its_own_citation_is_no_authority(head, own, number):
         f"Re: {ELDER}\n1. {FILLER}",
         f"Table of Authorities\n{ELDER}\n1. {FILLER}",
         f"{ELDER}\n{FILLER} {FOURTH}",
+        f"{ELDER}\n1. {FIRST}\n2. {FOURTH}",
+        f"{ELDER}\nThe court held that costs follow the event.\n{FIRST}",
+        f"Citation: {ELDER}\n{FIRST}\n{FOURTH}",
+        f"Citation: {ELDER}\n1. {FIRST}\n2. {COSTS}: {ELDER}.",
+        f"Summary\nCitation: {ELDER}\n{COSTS}.\nCitation: {ALDER}\n{HEARING}.",
     ],
 )
 def test_an_authority_at_the_top_is_not_its_own(text):
@@ -215,3 +222,42 @@ def test_a_title_that_names_a_decision_of_the_corpus_is_its_own_only_with_that_t
 )
 def test_the_language_of_a_short_draft(text, is_english):
     assert read(text).decision.is_english == is_english
+
+
+@pytest.mark.parametrize(
+    ("body", "is_its_own"),
+    [([FIRST], False), ([f"[1] {FIRST}", f"[2] {FOURTH}"], False), ([f"[1] {FIRST}", f"[2] {SECOND}"], True)],
+)
+def test_a_footer_is_the_own_citation_only_of_a_judgment_that_does_not_rely_on_it(body, is_its_own):
+    document, file = docx.Document(), io.BytesIO()
+    for text in body:
+        document.add_paragraph(text)
+    document.sections[0].footer.paragraphs[0].text = ELDER
+    document.save(file)
+    assert ("2030 FCA 55" not in [use.cited for use in uses(file.getvalue(), "a.docx")]) == is_its_own
+
+
+def test_like_citations_at_the_edges_of_pages_are_no_headers():
+    pdf = FPDF()
+    pdf.add_page()
+    pdf.set_font("Times", size=12)
+    numbers = [str(number) for number in range(1, 21)]
+    for number in numbers:
+        pdf.multi_cell(0, 7, f"{number}. {FILLER} Reasons need not be long: {ALDER} at para {number}.", new_x="LMARGIN")
+        pdf.ln(4)
+    found = uses(bytes(pdf.output()), "a.pdf")
+    assert [(use.citing_paragraph, *use.pinpoint) for use in found] == [(number, number) for number in numbers]
+
+
+@pytest.mark.parametrize("mark", ["> ", ">> ", "> > "])
+@pytest.mark.parametrize("width", range(45, 80, 5))
+def test_a_quoted_email(mark, width):
+    text = textwrap.indent(wrapped(f"{FIRST}\n{SECOND}\n{THIRD}\n{FOURTH}", width), mark, lambda _: True)
+    assert cited(uses(text)) == ALL_FOUR
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+@pytest.mark.parametrize("typed", ["2030 fca 55", "2030FCA55", "2030 Fca55"])
+def test_a_hastily_typed_citation_is_found_only_after_a_name(typed, name):
+    assert cited(uses(FOURTH.replace("2030 FCA 55", typed), name)) == ALL_FOUR[3:]
+    assert uses(f"The file is kept under {typed} in the registry.", name) == []

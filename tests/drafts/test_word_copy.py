@@ -218,3 +218,9 @@ def test_libreoffice_opens_the_copies_with_their_comments(draft, copy, tmp_path)
     for words in ["good law", "Unverified", *(f"no paragraph {number}" for number in range(11, 21))]:
         assert any(words in comment for comment in comments), words
     assert "no paragraph 11" in opened(first_comment)[0][0]
+
+
+@pytest.mark.parametrize("second", [faulty(44), "ibid at para 44"])
+def test_each_pinpoint_of_one_statement_has_the_comment(tmp_path, second):
+    file = whole_word_file(tmp_path / "a.docx", [paragraph(f"{TERM}: {BIRCH} at para 4; see also {second}.")])
+    assert list(anchors(parts_of(checked(file))["word/document.xml"]).values()) == [f"{BIRCH} at para 4", second]

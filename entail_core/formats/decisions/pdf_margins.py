@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from entail_core.formats.decisions.pdf_page import Line, Page, Word, spell
+from entail_core.law.headings import has_a_pinpoint
 
 # As shares of the page's height or width.
 _MARGIN = 0.1
@@ -42,7 +43,7 @@ def without_margins(pages: list[Page]) -> tuple[list[list[Line]], list[str]]:
     for lines in bodies:
         texts.append([])
         for line in lines:
-            is_running = _is_outermost(line) and repeats[_running_key(line)] >= least_repeats
+            is_running = _is_outermost(line) and repeats[_running_key(line)] >= least_repeats and not _cites(line)
             # The first page's header stays, as it may be the only place that gives the citation.
             is_caption = lines is bodies[0] and line.height > 1 - _WIDE_MARGIN
             if _is_a_page_number(line, lines) or ((is_running or _says_it_is_a_header(line)) and not is_caption):
@@ -75,6 +76,11 @@ def _is_beside(piece: list[Word], column: tuple[float, float], page: Page) -> bo
 
 def _is_outermost(line: Line) -> bool:
     return not _WIDE_MARGIN < line.height < 1 - _WIDE_MARGIN and not _STARTS_A_PARAGRAPH.match(line.text)
+
+
+def _cites(line: Line) -> bool:
+    """Whether a sentence ends or goes on after a pinpoint. A header that gives the page's paragraphs stops there."""
+    return has_a_pinpoint(line.text) and not line.text[-1].isdigit()
 
 
 def _running_key(line: Line) -> tuple[str, int]:
