@@ -16,6 +16,7 @@ class Read(NamedTuple):
     """The numbers of the paragraphs that the LLM saw."""
     paragraph: str | None
     quote: str | None
+    may_have_missed_it: bool
 
 
 def rests_on_a_model(evidence: Evidence) -> bool:
@@ -46,12 +47,15 @@ def with_reading(row: Row, read: Read) -> Verdict:
 
 def _not_addressed(row: Row, read: Read, local: Verdict, kept: list[Evidence]) -> Verdict:
     """This faults a citation only if the LLM saw all that it names, and it promised more than a "see also"."""
-    message = f"The LLM finds nothing on the statement in {paragraphs_named(read.shown)}."
+    seen = paragraphs_named(read.shown)
+    if read.may_have_missed_it:
+        seen = f"what it was shown of {seen}"
+    message = f"The LLM finds nothing on the statement in {seen}."
     others = [number for number in local.supporting if number not in read.shown]
     verdict = replace(local, unfaulted=Status.UNCONFIRMED, evidence=[*kept, Evidence(None, message)], supporting=others)
     if local.unfaulted == Status.NO_SUPPORT:
         return replace(verdict, unfaulted=Status.NO_SUPPORT)
-    saw_the_pinpoint = bool(row["pinpoint"]) and set(row["pinpoint"]) <= set(read.shown)
+    saw_the_pinpoint = bool(row["pinpoint"]) and set(row["pinpoint"]) <= set(read.shown) and not read.may_have_missed_it
     is_faulted = saw_the_pinpoint and not Examination(signal=row["signal"] or "").is_loose
     if others and (is_faulted or Finding.WRONG_PINPOINT in local.findings):
         wrong_pinpoint = Evidence(Finding.WRONG_PINPOINT, f"{message} Paragraph {others[0]} fits best.", others[0])

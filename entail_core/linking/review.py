@@ -21,7 +21,7 @@ from entail_core.linking.llm_verdict import Read, rests_on_a_model, with_reading
 from entail_core.linking.rows import Row, record_opinion, record_verdict, verdict_of
 from entail_core.llm.asker import Asker, Asks
 from entail_core.llm.settings import Llm
-from entail_core.llm.support import DoesItSupport, Reading
+from entail_core.llm.support import DoesItSupport, NotSent, Reading
 from entail_core.llm.usage import ANSWERED, UNANSWERED
 from entail_core.signals.bm25 import Bm25
 from entail_core.signals.contradiction import shipped_contradiction
@@ -31,15 +31,17 @@ from entail_core.storage.location import Location
 COLUMNS_TO_CHOOSE_BY = (
     "citing",
     "status",
+    "findings",
     "evidence",
     "pinpoint",
     "supporting",
     "confidence",
     "contradiction",
     "signal",
+    "llm_model",
     "llm_verdict",
 )
-"""What `is_to_be_read` looks at."""
+"""What `is_to_be_read` and `has_failed` look at."""
 
 _MOST_NAMED_PARAGRAPHS = 8
 _PARAGRAPHS_WITHOUT_A_PINPOINT = 4
@@ -51,6 +53,8 @@ _FIRM_SHARE_OF_OBJECTION = 0.25
 
 def is_to_be_read(row: Row, reads_all: bool) -> bool:
     if row["llm_verdict"] not in (None, UNANSWERED):
+        return False
+    if row["findings"] is None:  # An earlier release judged it, and did not say what the texts show.
         return False
     was_scored = row["confidence"] is not None
     if not was_scored or not Examination(signal=row["signal"] or "").claims_support:
@@ -64,6 +68,11 @@ def is_to_be_read(row: Row, reads_all: bool) -> bool:
     if verdict.findings:
         return False
     return row["status"] not in (Status.CONFIRMED, Status.SUPPORTED) or _is_weakly_confirmed(row)
+
+
+def has_failed(row: Row) -> bool:
+    """Whether it was sent, and got no usable reply. It then goes last, or it could use up every night's requests."""
+    return row["llm_verdict"] == UNANSWERED and row["llm_model"] is not None
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,8 @@ class Review:
 
     def read(self, rows: Sequence[Row], read_decision: Callable[[str], Decision | None]) -> Counter[str]:
         """Put the LLM's verdict into the rows that are to be read. Returns how many got a reply, and how many none."""
-        waiting = sorted((row for row in rows if is_to_be_read(row, self.reads_all)), key=lambda row: row["cited"])
+        waiting = [row for row in rows if is_to_be_read(row, self.reads_all)]
+        waiting.sort(key=lambda row: (has_failed(row), row["cited"]))
         asked = []
         for row in waiting:
             cited = read_decision(row["cited"])
@@ -94,14 +104,16 @@ class Review:
                 asked.append((row, *found))
         readings = self.asker.ask_all([question for _, question, _ in asked])
         for (row, _, numbers), reading in zip(asked, readings, strict=True):
-            row |= {"llm_model": self.llm, "llm_verdict": UNANSWERED}
-            if reading:
+            row["llm_verdict"] = UNANSWERED
+            if not isinstance(reading, NotSent):
+                row["llm_model"] = self.llm
+            if isinstance(reading, Reading):
                 self._record(row, reading, numbers, read_decision(row["cited"]))
-        return Counter(ANSWERED if reading else UNANSWERED for reading in readings)
+        return Counter(ANSWERED if isinstance(reading, Reading) else UNANSWERED for reading in readings)
 
     def _record(self, row: Row, reading: Reading, numbers: list[str], cited: Decision | None) -> None:
         number = None if reading.paragraph is None else numbers[reading.paragraph]
-        read = Read(reading.stance, numbers, number, reading.quote)
+        read = Read(reading.stance, numbers, number, reading.quote, reading.may_have_missed_it)
         record_verdict(row, with_reading(row, read))
         record_opinion(row, cited)
         row |= {"llm_verdict": reading.stance.value, "llm_paragraph": number, "llm_quote": reading.quote}

@@ -18,7 +18,6 @@ from entail_core.llm.choice import WhichParagraph
 from entail_core.llm.question import AnswerT, Paragraph, Question, UnusableReply
 from entail_core.llm.settings import Llm
 from entail_core.llm.usage import Usage
-from entail_core.storage.digest import digest
 from entail_core.storage.location import Location
 
 if TYPE_CHECKING:
@@ -36,6 +35,10 @@ _PAUSE_SECONDS = 60
 """After so many failures in a row, questions fail at once for this long. Otherwise each would wait out its retries."""
 _CHARACTERS_PER_TOKEN = 4.5
 _CHECK = WhichParagraph("Reasons may be brief.", (Paragraph("Reasons need not be long.", 0),), words=_FEWEST_WORDS)
+
+
+class _HeldBack(UnusableReply):
+    """A request was not sent, through no fault of its question."""
 
 
 class Asks(Protocol):
@@ -73,16 +76,19 @@ class Asker:
 
     def check(self) -> None:
         """Fail at once on a wrong URL, key or model. It takes one small request, which the cache remembers."""
+        key = self.llm.check_digest(self._key)
+        passed = self._cache.get(key) if self._cache else None
         if self.llm.dry_run:
+            if not passed:
+                self._count_instead(_CHECK, key)
             return
-        key = digest("check", self.llm.url, self.llm.model)
-        if self._cache and self._cache.get(key):
-            self._server.listed_models()  # It fails if the key is no longer good.
+        # Listing the models is free, and fails if the server is gone or refuses the key.
+        if passed and self._listed_instead() in ("", passed.text):
             return
         with suppress(UnusableReply):  # A busy server may yet answer the real questions.
-            self._require_named_model(self._send(_CHECK, is_check=True))
+            self._require_named_model(self._send(_CHECK, _REPLY_TOKENS, is_check=True))
             if self._cache:
-                self._cache.put(key, CachedReply("", []))
+                self._cache.put(key, CachedReply(self._listed_instead(), []))
 
     def usage(self) -> Usage:
         with self._lock:
@@ -106,7 +112,7 @@ class Asker:
         except UnusableReply as problem:
             with self._lock:
                 self._usage.problems[str(problem)] = self._usage.problems.get(str(problem), 0) + 1
-            return None
+            return question.when_held_back() if isinstance(problem, _HeldBack) else None
 
     @cached_property
     def _server(self) -> "Server":
@@ -117,7 +123,7 @@ class Asker:
     def _answer(self, question: Question[AnswerT], key: str) -> AnswerT | None:
         if self._cache and (cached := self._cache.get(key)):
             with suppress(UnusableReply):
-                answer = question.read(cached.text)
+                answer = replace(question, words=cached.words or question.words).read(cached.text)
                 with self._lock:
                     self._usage.cached_replies += 1
                 return answer
@@ -125,14 +131,13 @@ class Asker:
             self._count_instead(question, key)
             return None
         with self._slots:
-            text = self._usable_reply(question)
+            as_sent, text = self._usable_reply(question, self._most_tokens)
         if self._cache:
-            self._cache.put(key, CachedReply(text, list(question.concerns)))
-        return question.read(text)
+            self._cache.put(key, CachedReply(text, list(question.concerns), as_sent.words))
+        return as_sent.read(text)
 
-    def _usable_reply(self, question: Question[Any]) -> str:
-        most_tokens = self._most_tokens
-        completion = self._send(question)
+    def _usable_reply(self, question: Question[AnswerT], most_tokens: int) -> tuple[Question[AnswerT], str]:
+        as_sent, completion = self._send_to_fit(question, most_tokens)
         try:
             question.read(completion.text)
         except UnusableReply:
@@ -143,22 +148,36 @@ class Asker:
             if most_tokens == _REASONING_TOKENS or not _UNFINISHED_ANSWER.match(completion.text):
                 raise UnusableReply("the reply was cut off") from None
             self._most_tokens = _REASONING_TOKENS
-            return self._usable_reply(question)
-        return completion.text
+            return self._usable_reply(as_sent, _REASONING_TOKENS)
+        return as_sent, completion.text
 
-    def _send(self, question: Question[Any], is_check: bool = False) -> "Completion":
-        from entail_core.llm.server import ParameterRefused, PromptTooLong, Unavailable
+    def _send_to_fit(self, question: Question[AnswerT], most_tokens: int) -> tuple[Question[AnswerT], "Completion"]:
+        """Some servers count the room for the reply against their context, so that is given up before any text."""
+        from entail_core.llm.server import PromptTooLong
+
+        room = most_tokens
+        while True:
+            try:
+                return question, self._send(question, room)
+            except PromptTooLong:
+                if room > _REPLY_TOKENS:
+                    room = max(room // 2, _REPLY_TOKENS)
+                elif question.words // 2 >= _FEWEST_WORDS:
+                    question = replace(question, words=question.words // 2)
+                    room = most_tokens
+                else:
+                    raise
+                self._most_tokens = room
+
+    def _send(self, question: Question[Any], most_tokens: int, is_check: bool = False) -> "Completion":
+        from entail_core.llm.server import ParameterRefused, Unavailable
 
         self._take_a_request()
         started = time.monotonic()
         try:
-            completion = self._server.complete(question, self._most_tokens, is_check=is_check)
+            completion = self._server.complete(question, most_tokens, is_check=is_check)
         except ParameterRefused:
-            return self._send(question, is_check)
-        except PromptTooLong:
-            if question.words // 2 < _FEWEST_WORDS:
-                raise
-            return self._send(replace(question, words=question.words // 2))
+            return self._send(question, most_tokens, is_check)
         except Unavailable:
             self._note_failure(started)
             raise
@@ -177,9 +196,9 @@ class Asker:
             if self._fatal:
                 raise self._fatal
             if self.llm.max_requests is not None and self._usage.requests >= self.llm.max_requests:
-                raise UnusableReply("the limit on requests was reached")
+                raise _HeldBack("the limit on requests was reached")
             if time.monotonic() < self._paused_until:
-                raise UnusableReply("the server had stopped answering")
+                raise _HeldBack("the server had stopped answering")
             self._usage.requests += 1
 
     def _note_failure(self, started: float) -> None:
@@ -197,6 +216,11 @@ class Asker:
                 self._counted.add(key)
                 self._usage.requests += 1
                 self._usage.prompt_tokens += round(characters / _CHARACTERS_PER_TOKEN)
+
+    def _listed_instead(self) -> str:
+        """The server's models if ours is not among them. It may be an alias, so only a change calls for a new check."""
+        listed = self._server.listed_models()
+        return "" if self.llm.model in listed else "\n".join(sorted(listed))
 
     def _require_named_model(self, completion: "Completion") -> None:
         """llama.cpp answers to any name. Its replies would be cached, and recorded, under a name that is not theirs."""

@@ -13,6 +13,8 @@ class CachedReply:
     text: str
     concerns: list[str]
     """The decisions whose withdrawal deletes it."""
+    words: int | None = None
+    """The most that were shown of one paragraph, which is fewer than asked if the prompt was too long."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,6 @@ class ReplyCache:
 def _read(file: Location) -> CachedReply | None:
     try:
         content = json.loads(file.read())
-        return CachedReply(str(content["text"]), list(content["concerns"]))
+        return CachedReply(str(content["text"]), list(content["concerns"]), int(content.get("words") or 0) or None)
     except (KeyError, TypeError, ValueError):
         return None

@@ -84,6 +84,10 @@ class Question(ABC, Generic[AnswerT]):
         """The answer in a reply. Nothing is taken on trust, as a server may ignore the schema."""
         return self._answer(_last_object(reply, first_field=next(iter(self._fields()))))
 
+    def when_held_back(self) -> AnswerT | None:
+        """What stands for the answer if the request was not sent, as after the limit on requests."""
+        return None
+
     def _index_of(self, label: object) -> int:
         if isinstance(label, str) and (letter := label.strip().upper()) in self.labels:
             return self.labels.index(letter)

@@ -25,6 +25,7 @@ _MOST_MESSAGE_CHARACTERS = 200
 _MOST_MODELS_NAMED = 5
 _SHORTEST_SECRET = 8
 _SENT_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+_NO_CONNECTION = ("ConnectError", "ConnectTimeout", "ProxyError")
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _TOO_LONG = re.compile(
     r"context.(length|size|window)|too (long|large|many tokens)|maximum (model |input )?length", re.I
@@ -96,7 +97,7 @@ class Server:
         except openai.APIConnectionError as error:
             is_slow = type(error.__cause__).__name__ == "ReadTimeout"
             if is_check and not is_slow:
-                raise SettingError(f"cannot reach {self}: {self._quoted(error.__cause__ or error)}") from None
+                raise self._unreachable(error) from None
             raise Unavailable("the request timed out" if is_slow else "the server could not be reached") from None
         except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
             if is_check:
@@ -109,6 +110,10 @@ class Server:
             return [str(model.id) for model in self._for_checks().models.list().data]
         except openai.AuthenticationError as error:
             raise self._key_refused(error) from None
+        except openai.APIConnectionError as error:
+            if type(error.__cause__).__name__ in _NO_CONNECTION:
+                raise self._unreachable(error) from None
+            return []
         except (openai.APIError, AttributeError, TypeError, ValueError):
             return []
 
@@ -188,6 +193,9 @@ class Server:
         if is_check:
             return self.wrong_model(detail)
         return UnusableReply(f"the server refused the request with status {status}")
+
+    def _unreachable(self, error: openai.APIConnectionError) -> SettingError:
+        return SettingError(f"cannot reach {self}: {self._quoted(error.__cause__ or error)}")
 
     def _key_refused(self, error: openai.APIStatusError) -> SettingError:
         """The server's own words are left out, as they often hold a part of the key."""

@@ -1,15 +1,19 @@
 """Which LLM to ask, and within which limits."""
 
+import hashlib
 import os
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from entail_core.errors import SettingError
+from entail_core.storage.digest import digest
 from entail_core.storage.location import Location, PathLike
 from entail_core.storage.output_names import LLM_CACHE
 
 KEY_VARIABLE = "ENTAIL_LLM_KEY"
 _OPENAI_URL = "https://api.openai.com/v1"
+_KEY_HASH_BYTES = 2
+"""Enough to notice another key, and too few to tell which key it is."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ class Llm:
     def caching_in(self, out: Location) -> "Llm":
         """Unless the user has named a cache, it lies in the output folder."""
         return replace(self, cache=self.cache or out / LLM_CACHE)
+
+    def check_digest(self, key: str | None) -> str:
+        """The name under which the cache remembers that this URL, model and key have worked."""
+        salt = digest(self.url, self.model).encode()
+        key_hash = hashlib.scrypt(key.encode(), salt=salt, n=2**14, r=8, p=1, dklen=_KEY_HASH_BYTES) if key else b""
+        return digest("check", self.url, self.model, key_hash.hex())
 
     def key_from_environment(self) -> str | None:
         """OPENAI_API_KEY is often set for other programs, so it goes only to the server that it was meant for."""

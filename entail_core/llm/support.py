@@ -42,10 +42,19 @@ class Reading(NamedTuple):
     """An index into the question's paragraphs."""
     quote: str | None = None
     """Cut from that paragraph, so it holds no word of the LLM's own."""
+    may_have_missed_it: bool = False
+    """Whether it found nothing in paragraphs of which a part was left out."""
 
 
-class DoesItSupport(Question[Reading]):
+class NotSent:
+    """Unlike a question that failed, this one keeps its place at the front for the next run."""
+
+
+class DoesItSupport(Question[Reading | NotSent]):
     instructions = _INSTRUCTIONS
+
+    def when_held_back(self) -> NotSent:
+        return NotSent()
 
     def _fields(self) -> dict[str, Any]:
         return {
@@ -60,7 +69,8 @@ class DoesItSupport(Question[Reading]):
         except ValueError:
             raise UnusableReply("the reply gave no verdict") from None
         if stance == Stance.DOES_NOT_ADDRESS:
-            return Reading(stance)
+            is_shortened = any(len(paragraph.text.split()) > self.words for paragraph in self.paragraphs)
+            return Reading(stance, may_have_missed_it=is_shortened)
         named = self._index_of(fields["paragraph"])
         for index in (named, *range(len(self.paragraphs))):
             if quote := _as_in_source(str(fields.get("quote") or ""), self.paragraphs[index].text):

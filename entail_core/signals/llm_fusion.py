@@ -91,6 +91,9 @@ class LlmFusion(CaseSignal):
         is_shown = ~np.isnan(columns[GRADE])
         shifts = np.array(self.shifts)[columns[GRADE][is_shown].astype(int)]
         fused[is_shown] = sigmoid(self.slope * _log_odds(fused[is_shown]) + shifts)
+        chose_none = is_shown.any() and columns[GRADE][is_shown].max() < Grade.ALSO_CITED
+        if chose_none:  # A paragraph that was too unlikely to be shown must not become the best by default.
+            fused[~is_shown] = fused[~is_shown].clip(max=fused[is_shown].min())
         return {FUSED: fused}
 
 

@@ -102,6 +102,7 @@ class Stub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.reply = first_label
         self.reply_to_check = first_label
+        self.models = ["stub"]
         self.delay = 0
         self.requests = []
         """Without the first check."""
@@ -118,7 +119,7 @@ class Stub(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(200, {"data": [{"id": "stub"}]})
+        self._send(200, {"data": [{"id": name} for name in self.server.models]})
 
     def do_POST(self):
         stub = self.server

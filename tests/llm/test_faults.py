@@ -224,3 +224,47 @@ def test_a_key_with_a_line_break_is_refused_without_being_repeated(monkeypatch):
     monkeypatch.setenv("ENTAIL_LLM_KEY", f"{KEY}\nmore")
     with pytest.raises(SettingError, match="ENTAIL_LLM_KEY holds a character"):
         Llm("http://localhost/v1", "stub").key_from_environment()
+
+
+def test_room_for_the_reply_is_given_up_before_any_text(stub):
+    def reply(request):
+        if request["max_tokens"] > 5_000:
+            return failure(400, "maximum context length is 8192 tokens")
+        return GOOD if request["max_tokens"] > 1_000 else completion("<think>Let me", "length")
+
+    stub.reply = reply
+    assert asker_for(stub, concurrency=1).ask_all([QUESTION, QUESTION]) == [ANSWER] * 2
+    assert [request["max_tokens"] for request in stub.requests] == [300, 8_000, 4_000, 4_000]
+    assert all(request["messages"] == QUESTION.messages for request in stub.requests)
+
+
+@pytest.mark.parametrize("models", [["stub"], [], ["its-full-name"]])
+def test_a_check_that_passed_is_not_paid_for_again(stub, tmp_path, models):
+    stub.models = models
+    for _ in range(2):
+        asker_for(stub, KEY, cache=tmp_path).check()
+    assert len(stub.headers) == 1
+
+
+def test_a_check_that_passed_hides_no_wrong_key_lost_model_or_dead_server(stub, tmp_path):
+    asker_for(stub, KEY, cache=tmp_path).check()
+    stub.reply_to_check = lambda _: failure(401)
+    with pytest.raises(SettingError, match="refused the key"):
+        asker_for(stub, "another-key", cache=tmp_path).check()
+
+    stub.models, stub.reply_to_check = ["newer"], lambda _: failure(404)
+    with pytest.raises(SettingError, match="it lists newer"):
+        asker_for(stub, KEY, cache=tmp_path).check()
+
+    stub.shutdown()
+    stub.server_close()
+    with pytest.raises(SettingError, match="cannot reach"):
+        asker_for(stub, KEY, cache=tmp_path).check()
+
+
+def test_a_dry_run_counts_the_requests_that_the_run_needs(stub, tmp_path):
+    for count, needed in [(3, 4), (5, 2)]:
+        dry = Asker.checked(Llm(stub.url, "stub", cache=tmp_path, dry_run=True))
+        dry.ask_all(questions(count))
+        assert dry.usage().requests == needed
+        assert all(Asker.checked(Llm(stub.url, "stub", cache=tmp_path, max_requests=needed)).ask_all(questions(count)))

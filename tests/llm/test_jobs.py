@@ -88,7 +88,7 @@ def test_limits_hold_across_workers_and_the_rest_is_asked_next_time(entail, stub
 
     entail(*command)
     assert (llm_record(out)["requests"], llm_record(out)["cached_replies"]) == (len(unanswered), 10)
-    assert f"takes {len(stub.requests)} requests" in estimate
+    assert f"takes {len(stub.headers)} requests" in estimate
     entail(*command, "--overwrite")
     assert llm_record(out)["requests"] == 0
 
@@ -140,16 +140,17 @@ def test_an_llm_joins_and_leaves_a_link_folder_without_stopping_a_night(entail, 
     assert "would read" in nights.run(*stubbed(stub), "--dry-run")
     assert (everything_in(nights.out).split(), stub.headers) == (stored.split(), [])
 
+    nights.run("--overwrite")  # The stored rows have no findings, and are not read as they are.
     stub.reply = contradicting
-    nights.run(*stubbed(stub), "--llm-max-requests", 2, status=3)
+    nights.run(*stubbed(stub), "--llm-all", "--llm-max-requests", 2, status=3)
     assert nights.links.llm_verdict.value_counts()["contradicts"] == 1
-    nights.run(*stubbed(stub))
+    nights.run(*stubbed(stub), "--llm-all")
     read = nights.links.dropna(subset="llm_verdict")
     assert set(read.status) == {"doubtful"}
     assert len(read) == len(stub.requests) > 1
     assert json.loads((nights.out / "run.json").read_bytes())["statuses"] == {"doubtful": len(read) - 1}
 
-    nights.run(*stubbed(stub), "--overwrite")
+    nights.run(*stubbed(stub), "--llm-all", "--overwrite")
     assert len(stub.requests) == len(read)
     answers = nights.answers
     nights.run()

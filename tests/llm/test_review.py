@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
+import pyarrow as pa
 import pytest
 
 from entail_core import Llm
@@ -10,10 +11,15 @@ from entail_core.corpus.link_cases import UseInContext
 from entail_core.law.decision import Published
 from entail_core.law.uses import find_uses
 from entail_core.linking.review import Review, is_to_be_read
-from entail_core.llm.support import Reading, Stance
+from entail_core.llm.asker import Asker
+from entail_core.llm.question import Paragraph
+from entail_core.llm.support import DoesItSupport, Reading, Stance
+from entail_core.pipelines.steps.reviewing import waiting_citers
+from entail_core.runs.link_folder import LinkFolder
+from entail_core.runs.links import SCHEMA, file_for
 from entail_core.storage.location import Location
 from tests.checks.bench import ALDER, Bench
-from tests.llm.servers import completion
+from tests.llm.servers import completion, failure
 
 HEARING = "A licence may not be revoked until its holder has had a fair chance to answer the allegations"
 SUPPORTS = Reading(Stance.SUPPORTS, 0, "a fair chance")
@@ -57,6 +63,7 @@ def flagged_by_a_model(row, finding):
         (f"{ALDER} at para 3", SILENT, "no_support", []),
         (f"see also {ALDER} at para 6", SILENT, "unconfirmed", []),
         (ALDER, SILENT, "unconfirmed", []),
+        (f"{ALDER} at para 3", SILENT._replace(may_have_missed_it=True), "unconfirmed", []),
     ],
 )
 def test_the_verdict_decides_the_status_and_the_row_shows_it(bench, citation, reading, status, findings):
@@ -129,3 +136,36 @@ def test_without_a_reply_the_row_keeps_its_verdict_and_waits(bench):
     reviewed(bench, row, None)
     assert row == before | {"llm_model": "invented", "llm_verdict": "unanswered"}
     assert is_to_be_read(row, reads_all=False)
+
+
+def test_a_row_from_before_there_were_findings_is_not_read(bench):
+    row = bench.row(f"{HEARING}: {ALDER} at para 3.") | {"status": "doubtful", "findings": None, "evidence": None}
+    assert not is_to_be_read(row, reads_all=True)
+
+
+@pytest.mark.parametrize(("words", "refusals", "is_shortened"), [(600, 0, False), (601, 0, True), (600, 1, True)])
+def test_a_reading_tells_of_a_shortened_paragraph_even_from_the_cache(stub, tmp_path, words, refusals, is_shortened):
+    stub.replies(*[failure(413)] * refusals, completion({"paragraph": "A", "quote": "", "verdict": "does_not_address"}))
+    question = DoesItSupport(HEARING, (Paragraph("word " * words, 0),), words=600)
+    asker = Asker(Llm(stub.url, "stub", cache=tmp_path), None)
+    assert [asker.ask(question).may_have_missed_it for _ in range(2)] == [is_shortened] * 2
+
+
+def test_a_row_that_always_fails_does_not_use_up_every_nights_requests(bench, stub):
+    rows = [bench.row(f"{HEARING} in {place}: {ALDER} at para 3.") for place in ("writing", "person", "full")]
+    supports = completion({"paragraph": "A", "quote": "may not be revoked", "verdict": "supports"})
+    stub.reply = lambda request: failure(400) if "allegations in writing" in str(request) else supports
+    for _ in rows:
+        asker = Asker(Llm(stub.url, "stub", concurrency=1, max_requests=1), None)
+        Review(asker, "stub", reads_all=True).read(rows, bench.linker.decision_named)
+    assert [row["llm_verdict"] for row in rows] == ["unanswered", "supports", "supports"]
+
+
+def test_decisions_with_rows_that_failed_come_in_later_rounds(bench, tmp_path):
+    unsent = bench.row(f"{HEARING}: {ALDER} at para 3.") | {"llm_verdict": "unanswered"}
+    failed = unsent | {"llm_model": "stub"}
+    run = LinkFolder(Location.of(tmp_path))
+    for citing, rows in {"all": [failed], "some": [failed, unsent], "none": [unsent]}.items():
+        table = pa.Table.from_pylist([row | {"citing": citing} for row in rows], SCHEMA)
+        run.links.replace(file_for(citing), [citing], [table])
+    assert waiting_citers(run, reads_all=False) == [[["none"]], [["some"]], [["all"]]]

@@ -10,6 +10,7 @@ from entail_core.errors import SettingError
 from entail_core.llm.choice import Choice
 from entail_core.methods.llm_stage import asking, fusion_of, graded_paragraphs, with_fitted_fusion, with_llm_stage
 from entail_core.signals.llm_choice import LlmChoice, reply_state
+from entail_core.signals.llm_fusion import FUSED, LlmFusion
 from tests.invented import many_cases
 from tests.llm.servers import completion
 
@@ -66,6 +67,14 @@ def test_the_llm_may_choose_several_paragraphs_or_none():
     assert {len(scored.answers) for scored in asked(read_by(lambda _: Choice([0, 1], [])))} == {2}
     none_chosen = read_by(lambda _: Choice([], [])).with_rule(at_least=0)
     assert {len(scored.answers) for scored in asked(none_chosen)} == {0}
+
+
+def test_if_the_llm_chooses_none_the_best_shown_paragraph_stays_the_best():
+    columns = {"local": np.array([0.03, 0.3, 0.1]), "llm_choice": np.array([np.nan, 0, 0])}
+    fusion = LlmFusion(column="local")
+    assert fusion.compute_case(CASES[0], columns)[FUSED].argmax() == 1
+    columns["llm_choice"][2] = 3
+    assert fusion.compute_case(CASES[0], columns)[FUSED][0] == 0.03
 
 
 def test_without_a_reply_a_case_keeps_its_local_answer_and_is_marked():

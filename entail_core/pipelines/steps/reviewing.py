@@ -2,7 +2,6 @@
 
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -15,7 +14,7 @@ from entail_core.corpus.catalog import Catalog
 from entail_core.corpus.index import Index
 from entail_core.corpus.texts import Texts
 from entail_core.formats.shards import pack
-from entail_core.linking.review import COLUMNS_TO_CHOOSE_BY, Review, decision_named, is_to_be_read
+from entail_core.linking.review import COLUMNS_TO_CHOOSE_BY, Review, decision_named, has_failed, is_to_be_read
 from entail_core.linking.rows import Row
 from entail_core.llm.usage import ANSWERED, UNANSWERED
 from entail_core.pipelines.engine.executor import ShardExecutor
@@ -28,14 +27,24 @@ from entail_core.storage.serialization import read_parquet, write_parquet
 
 _LINKS_A_SHARD = 100
 
+_Shards = list[list[str]]
+"""Citing decisions. A shard's rows are all in one file."""
 
-def waiting_citers(run: LinkFolder, reads_all: bool) -> list[list[str]]:
-    """The citing decisions that have rows to be read, in shards. A shard's rows are all in one file."""
-    return [shard for file in run.links.files() for shard in _shards_of(run, file, reads_all)]
+
+def waiting_citers(run: LinkFolder, reads_all: bool) -> list[_Shards]:
+    """The citing decisions that have rows to be read, in rounds: where none of those has failed, some, and all."""
+    rounds: dict[tuple[bool, bool], _Shards] = defaultdict(list)
+    for file in run.links.files():
+        citers_by_round = defaultdict(list)
+        for citing, failed in _waiting_rows(run, file, reads_all).items():
+            citers_by_round[any(failed), all(failed)].append((citing, len(failed), citing))
+        for turn, citers in citers_by_round.items():
+            rounds[turn] += pack(citers, _LINKS_A_SHARD)
+    return [rounds[turn] for turn in sorted(rounds)]
 
 
 def review_links(
-    shards: list[list[str]],
+    rounds: list[_Shards],
     review: Review,
     run: LinkFolder,
     index: Index,
@@ -43,7 +52,20 @@ def review_links(
     staged: StagedLinks,
     progress: Progress,
 ) -> list[dict[str, int]]:
-    """Replace the rows, and bring the night's counts in `staged` up to date. Returns each shard's count of replies."""
+    """Returns each shard's count of replies."""
+    return [counts for shards in rounds for counts in _review_round(shards, review, run, index, plan, staged, progress)]
+
+
+def _review_round(
+    shards: _Shards,
+    review: Review,
+    run: LinkFolder,
+    index: Index,
+    plan: LinkPlan,
+    staged: StagedLinks,
+    progress: Progress,
+) -> list[dict[str, int]]:
+    """Replace the rows, and bring the night's counts in `staged` up to date."""
     tonight = datetime.fromisoformat(index.state.nights[index.night])
     linked = frozenset(listing.citation for listing in plan.citing)
     # A new folder, so that an unanswered row is asked again. The replies themselves are in the cache.
@@ -71,12 +93,16 @@ def review_links(
     return replies
 
 
-def _shards_of(run: LinkFolder, file: str, reads_all: bool) -> Iterator[list[str]]:
+def _waiting_rows(run: LinkFolder, file: str, reads_all: bool) -> dict[str, list[bool]]:
+    """For each citing decision, whether each of its rows to be read has failed before."""
     table = read_parquet(run.location / file, COLUMNS_TO_CHOOSE_BY)
     is_unread = pc.field("llm_verdict").is_null() | (pc.field("llm_verdict") == UNANSWERED)
     rows = table.filter(is_unread & pc.field("confidence").is_valid()).to_pylist()
-    counts = Counter(row["citing"] for row in rows if is_to_be_read(row, reads_all))
-    return pack([(citing, count, citing) for citing, count in counts.items()], _LINKS_A_SHARD)
+    failed = defaultdict(list)
+    for row in rows:
+        if is_to_be_read(row, reads_all):
+            failed[row["citing"]].append(has_failed(row))
+    return failed
 
 
 @dataclass
