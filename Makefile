@@ -99,6 +99,7 @@ bench-accuracy: .venv/.installed
 	$(BIN)/python -m benchmarks.ablation runs/accuracy
 	$(BIN)/python -m benchmarks.mining "$(NEED_DATA)"
 	$(BIN)/python -m benchmarks.verdicts "$(NEED_DATA)" runs/verdicts
+	$(BIN)/python -m benchmarks.contradiction "$(NEED_DATA)"
 	$(BIN)/python -m benchmarks.llm "$(NEED_DATA)"
 	$(BIN)/python -m benchmarks.llm_links "$(NEED_DATA)" runs/verdicts
 

@@ -37,7 +37,7 @@ function linkFacts(item, isWhole) {
     fact("Pinpoint", item.pinpoint || "none"),
     item.found && element("span", {}, fact("Found", item.found), fact(" with score", item.confidence?.toFixed(2))),
     fact("Signal", item.signal),
-    item.llm && fact(`LLM (${item.llm.model})`, LLM_VERDICTS.get(item.llm.verdict)),
+    item.llm && fact(item.llm.model ? `LLM (${item.llm.model})` : "LLM", LLM_VERDICTS.get(item.llm.verdict)),
     element("span", { className: "actions screen-only" }, address, actions),
   );
 }
