@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 SPACY_MODELS := en_core_web_sm en_core_web_md
 
-.PHONY: install demo test test-quick test-kills test-install lint peers bench bench-accuracy bench-papers weights constraints clean
+.PHONY: install demo test test-quick test-faults test-kills test-install lint peers bench bench-accuracy bench-papers weights constraints clean
 
 install: .venv/.installed .venv/.spacy-models
 
@@ -71,8 +71,12 @@ test: install .venv/.seaweedfs .venv/.chromium .venv/.llama lint
 test-quick: install
 	$(PYTEST) -m 'not long and not slow'
 
+# The faults that `make test` tries on `score` alone, on `link` and `crossval`, and the slower tests on a cluster.
+test-faults: install .venv/.seaweedfs
+	$(PYTEST) -m long -k 'not twenty_kills' tests/faults
+
 test-kills: install
-	$(BIN)/pytest -s -m long tests/faults
+	$(BIN)/pytest -s -m long -k twenty_kills tests/faults
 
 test-install: .venv/.installed
 	$(BIN)/pytest -m long tests/test_install.py

@@ -23,6 +23,15 @@ def training_of(core, development=()):
     return Training([*map(CaseFeatures, core)], [*map(CaseFeatures, development)])
 
 
+@pytest.fixture
+def one_thread():
+    """Beside another test, two threads would wait for each other after every small product."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
 def spec_of(folder, **tuning):
     settings = Tuning(**{"epochs": 2, "batch_size": 16, "learning_rate": 1e-3, "max_pairs": 40} | tuning)
     return SampledPairs(Checkpoint.find(folder), settings, "paragraph").fine_tune_spec(training_of(CASES))
@@ -39,6 +48,7 @@ def trained(spec):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_thread")
 def test_training_lowers_the_development_loss():
     cases = many_cases(60)
     tuning = Tuning(epochs=6, batch_size=8, learning_rate=1e-4, negatives=3)
@@ -80,6 +90,7 @@ def test_a_new_head_starts_at_the_share_of_positives(tmp_path, kind):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("encoder", [MINILM, "google/flan-t5-small"])
+@pytest.mark.usefixtures("one_thread")
 def test_listwise_training_learns_what_the_labels_prefer(encoder, tmp_path):
     """The answer is whichever paragraph is the court's own, which no overlap shows."""
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import weakref
@@ -153,7 +154,9 @@ def test_the_gpu_benchmark_needs_nothing_but_its_three_libraries():
         "sys.argv[1:] = '--pairs 8 --models MiniLM tiny-causal --batch-sizes 4'.split()\n"
         "runpy.run_module('benchmarks.gpu', run_name='__main__')"
     )
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], text=True, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    )
     assert "| MiniLM | PackedBert |" in printed
     assert "| tiny-causal | SharedPrefixReranker |" in printed
 

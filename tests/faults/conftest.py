@@ -9,8 +9,9 @@ def workloads(tmp_path_factory):
     return {job: Workload.write(job, folder) for job in JOBS}
 
 
-@pytest.fixture(params=JOBS)
+@pytest.fixture(params=["score", *(pytest.param(job, marks=pytest.mark.long) for job in ("link", "crossval"))])
 def workload(request, workloads):
+    """`make test` tries each fault on `score`, and `make test-faults` on the other jobs, which share its engine."""
     return workloads[request.param]
 
 

@@ -29,7 +29,10 @@ def jobs(workloads, tiny_encoder, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def embedded(jobs, workloads, entail, tmp_path_factory):
+def embedded(jobs, workloads, entail, tmp_path_factory, request):
+    ours = [item for item in request.session.items if item.module is request.module and "workload" in item.fixturenames]
+    selected = {item.callspec.params["workload"] for item in ours}
+    workloads = {job: workload for job, workload in workloads.items() if job in selected}
     folder = tmp_path_factory.mktemp("embedded")
     # As many CPUs as the two nodes have: fine-tuning rounds differently with another number of threads.
     with ray_session(cpus=4):
@@ -93,6 +96,7 @@ def test_a_path_that_workers_lack_is_refused(cluster, tmp_path, place):
     assert "a worker cannot see /proc/self/fd/777: give a URI" in output
 
 
+@pytest.mark.long
 def test_a_plugin_runs_where_the_workers_have_it(cluster, example_plugin, workloads, tmp_path):
     cluster.scale_to(1)
     arguments = ["crossval", str(workloads["crossval"].inputs), "--out", str(tmp_path), "--method", "letter-runs"]
@@ -107,7 +111,7 @@ def test_a_plugin_runs_where_the_workers_have_it(cluster, example_plugin, worklo
     assert record(tmp_path)["counts"]["cases"] == len(FEW_CASES)
 
 
-@pytest.mark.parametrize("workers", ["tasks", "gpu-actors"])
+@pytest.mark.parametrize("workers", [pytest.param("tasks", marks=pytest.mark.long), "gpu-actors"])
 def test_a_job_uses_a_node_that_joins_while_it_runs(cluster, tmp_path, workers):
     """No shard finishes until one has begun on a second node, which joins only when the first node is at work."""
     cluster.scale_to(1)
@@ -119,6 +123,7 @@ def test_a_job_uses_a_node_that_joins_while_it_runs(cluster, tmp_path, workers):
     assert visible_gpus == (["0", "0"] if workers == "gpu-actors" else ["", ""])
 
 
+@pytest.mark.long
 def test_a_fit_holds_a_gpu_only_while_its_encoder_runs(cluster, tmp_path):
     cluster.scale_to(2)
     finished(cluster.submit_python("-m", "tests.faults.probes", "fit", tmp_path))

@@ -23,15 +23,20 @@ from entail_core import Tuning, load_model
 from entail_core.methods.registry import make_method
 from entail_core.storage.location import Location
 from tests.faults.fragile import FragileMethod, fragile_model
-from tests.faults.workloads import FEW_CASES, Workload, record
+from tests.faults.workloads import FEW_CASES, JOBS, Workload, record
 from tests.invented import case_rows, write_folders, write_jsonl
 from tests.services import kill_tree, wait_for
 
 pytestmark = pytest.mark.usefixtures("local_ray")
+every_job = pytest.mark.parametrize("workload", JOBS, indirect=True)
+in_link_too = pytest.mark.parametrize(
+    "workload", ["score", "link", pytest.param("crossval", marks=pytest.mark.long)], indirect=True
+)
 
 
 def make_fragile(monkeypatch, **settings):
-    for module in ("methods.ready", "pipelines.link"):
+    # In this order: a module that is first imported under the patch would keep the fragile model for good.
+    for module in ("pipelines.link", "methods.ready"):
         monkeypatch.setattr(f"entail_core.{module}.load_model", lambda *_, **__: fragile_model(**settings))
     methods = [
         FragileMethod(name="bm25", settings=tuple(settings.items())),
@@ -47,6 +52,7 @@ def test_an_actor_is_killed(workload, undisturbed, entail, tmp_path, monkeypatch
     assert workload.rows(tmp_path / "out").equals(undisturbed)
 
 
+@in_link_too
 def test_a_case_that_always_crashes_is_set_aside(workload, undisturbed, entail, tmp_path, monkeypatch):
     is_link = workload.job == "link"
     trigger = undisturbed["fragment"][9].as_py() if is_link else "In appeal 7 it"
@@ -127,6 +133,7 @@ class Died(BaseException):
     pass
 
 
+@every_job
 def test_the_driver_dies_at_each_write(workload, undisturbed, entail, tmp_path, monkeypatch):
     """Each attempt gets further than the last, and dies between a draft and its rename."""
     move, left = Location.move_to, 0

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from entail_core.cases import Rejected
 from entail_core.checks.verdict import Status
+from entail_core.checks.words import words_of
 from entail_core.corpus.link_cases import UseInContext, uses_in
 from entail_core.corpus.records import Listing
 from entail_core.linking.linker import Link, Linker
@@ -23,13 +24,13 @@ from entail_core.storage.serialization import write_parquet
 _UNCHANGED_IF_EQUAL = (
     "citing",
     "citing_paragraph",
-    "fragment",
     "cited",
     "pinpoint",
     "cited_version",
     "context_version",
 )
 _FROM_JUDGING = (
+    "fragment",
     "supporting",
     "confidence",
     "status",
@@ -120,7 +121,8 @@ class LinkDecisions(Job[list[Listing], list[Link], LinkedShard]):
 
 
 def _identity(row: Row) -> str:
-    return repr([row[name] for name in _UNCHANGED_IF_EQUAL])
+    """A new reader that only punctuates a statement otherwise has not changed it."""
+    return repr([words_of(row["fragment"]), *(row[name] for name in _UNCHANGED_IF_EQUAL)])
 
 
 def _still_holds(earlier: Row, row: Row) -> bool:
