@@ -100,9 +100,10 @@ def test_the_shipped_encoder_is_the_base_with_its_delta():
 
 
 def test_the_shipped_weights_are_small_and_hold_no_text():
-    strings = (SHIPPED / "model.json").read_text().split('"')[1::2]
-    assert sorted(file.name for file in SHIPPED.iterdir()) == ["delta.safetensors", "model.json"]
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 10_000_000
+    files = [file for file in SHIPPED.rglob("*") if file.is_file()]
+    strings = [string for file in files if file.suffix == ".json" for string in file.read_text().split('"')[1::2]]
+    assert {file.suffix for file in files} == {".safetensors", ".json"}
+    assert sum(file.stat().st_size for file in files) < 10_000_000
     assert not any(" " in string for string in strings)
 
 
