@@ -59,7 +59,7 @@ def show_spoiled(data: Path, index: Index, linker: Linker, split: str) -> None:
     wanted = [("split", "=", split), ("track", "=", "scc"), ("in_quotation", "=", False)]
     statements = pq.read_table(data / "spoiled/statements.parquet", filters=wanted).to_pylist()
     statements = [spoiled for spoiled in statements if queries[spoiled["id"]]["year"] in YEARS[split]]
-    for version in ("wrong", "faithful", "original"):
+    for version in ("wrong", "faithful"):
         uses = []
         for spoiled in statements:
             query = queries[spoiled["id"]]

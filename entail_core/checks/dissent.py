@@ -31,7 +31,7 @@ def dissent(subject: Subject) -> list[Evidence]:
     opinions = [subject.decision.opinion_of(number) for number in meant]
     if not opinions or any(opinion.kind != "dissent" for opinion in opinions):
         return []
-    if acknowledges(subject, opinions[0]):
+    if acknowledges(subject, opinions[0]) or _was_introduced(subject, opinions[0]):
         return []
     return [_in_a_dissent(meant, opinions[0])]
 
@@ -54,12 +54,30 @@ def acknowledges(subject: Subject, opinion: Opinion) -> bool:
         sentence = sentence.rpartition(holding[0])[2]  # What stands before it is about someone else.
     if _DISSENT.search(sentence) or _OWN_REASONS.search(sentence):
         return True
-    author = {word for word in words_of(opinion.author or "") if len(word) > 1} - _TITLES
+    author = _surnames(opinion)
     if opinion.in_part and not author.isdisjoint(words_of(sentence)):
         return True  # The paragraph may be in the part that does not dissent.
     if _COURT.search(subject.use.fragment) is None and not author.isdisjoint(words_of(subject.use.fragment)):
         return True  # The statement gives the view as that judge's own.
     return not holding and _is_said_nearby(subject, author)
+
+
+def _was_introduced(subject: Subject, opinion: Opinion) -> bool:
+    """Whether a short form goes back to where the text named these reasons' author. That is the place to mend."""
+    use, author = subject.use, _surnames(opinion)
+    if subject.references:
+        return False
+    if not use.name:
+        before, found, _ = subject.citing_paragraph.partition(use.sentence[:_OPENING])
+        return bool(found) and not author.isdisjoint(words_of(before))
+    text = subject.citing.unnumbered or " ".join(text for _, text in subject.citing.paragraphs)
+    before, found, _ = text.partition(use.sentence[:_OPENING])
+    mentions = (before[place.start() : place.end() + _NEARBY] for place in re.finditer(re.escape(use.name), before))
+    return bool(found) and any(not author.isdisjoint(words_of(mention)) for mention in mentions)
+
+
+def _surnames(opinion: Opinion) -> set[str]:
+    return {word for word in words_of(opinion.author or "") if len(word) > 1} - _TITLES
 
 
 def _is_said_nearby(subject: Subject, author: set[str]) -> bool:

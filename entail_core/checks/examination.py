@@ -32,6 +32,8 @@ class Examination:
     """The paragraphs that a long quotation comes from."""
     has_untraced_quotation: bool = False
     """Whether it gives words as this decision's that the decision has nothing like."""
+    is_shared: bool = False
+    """Whether a list of authorities backs the statement, each perhaps only a part of it."""
     borrowed: list[str] = field(default_factory=list)
     """The content words that it quotes from other sources."""
 
@@ -57,6 +59,7 @@ def examine(subject: Subject) -> Examination:
         unmarked_dissents=_unmarked_dissents(subject),
         quoted_at=subject.quoted_at,
         has_untraced_quotation=max(untraced, default=0) >= _FEWEST_WORDS_TO_TRACE,
+        is_shared=subject.use.sentence.count(";") > subject.use.fragment.count(";"),
         borrowed=borrowed_words(subject),
     )
 

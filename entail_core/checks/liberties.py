@@ -35,7 +35,8 @@ _HOUSE_STYLES = {
 }
 """What a series of reports changes in a decision's text."""
 _LOOSE_EDGE_WORDS = frozenset(
-    "a an the and or that this to of in is are be was were it its s le la les l un une de d du des et que qu".split()
+    """a an the and or that which this to of in is are be was were it its s
+    le la les l un une de d du des et que qu""".split()
 )
 _NEGATIONS = frozenset("no not never nor neither non ne pas aucun aucune nul nulle".split())
 _SHORTEST_STEM = 4

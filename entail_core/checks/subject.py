@@ -23,8 +23,7 @@ class Subject:
     """Those that the sentence writes out for it. Empty for a short form or `ibid`."""
     citing_paragraph: str
     """Its text, or empty."""
-    is_english: bool
-    """Whether the citing text is."""
+    citing: Decision
     cited: str
     """The decision's name in results."""
     decision: Decision
@@ -32,7 +31,7 @@ class Subject:
     @cached_property
     def in_citing_language(self) -> Decision:
         """The cited decision's French version, if the citing text is French and there is one."""
-        if self.is_english:
+        if self.citing.is_english:
             return self.decision
         return self.decision.french or self.decision
 

@@ -74,7 +74,8 @@ def judge(examined: Examination, scored: Scored, standard: Standard) -> Verdict:
         return verdict
     is_found = _is_found(examined, scored, supporting, standard)
     if not is_found and _lacks_support(scored, standard):
-        return replace(verdict, unfaulted=Status.UNCONFIRMED if examined.is_loose else Status.NO_SUPPORT, supporting=())
+        promises_less = examined.is_loose or examined.is_shared
+        return replace(verdict, unfaulted=Status.UNCONFIRMED if promises_less else Status.NO_SUPPORT, supporting=())
 
     evidence = list(examined.evidence)
     if standard.is_calibrated and examined.named and not is_found and Finding.WRONG_PINPOINT not in verdict.findings:

@@ -26,7 +26,7 @@ def wrong_name(subject: Subject) -> list[Evidence]:
     if not (is_a_case_name(written) or is_european or len(written.split()) <= _MOST_WORDS_WITHOUT_PARTIES):
         return []
     parties = parties_in(written)
-    if subject.is_english != subject.in_citing_language.is_english:
+    if subject.citing.is_english != subject.in_citing_language.is_english:
         # A body's name is translated, and a person's is not.
         parties = [party for party in parties if not _NAMES_A_BODY.search(party.written)]
     strangers = _strangers(parties, subject.decision)

@@ -68,7 +68,7 @@ class Linker:
         examined = Examination()
         if cited:
             decision = self.decision_of(cited)
-            subject = Subject(use, references, found.paragraph, found.decision.is_english, cited.citation, decision)
+            subject = Subject(use, references, found.paragraph, found.decision, cited.citation, decision)
             examined = examine(subject)
         mismatches = parallel_mismatch(references, self._look_up)
         examined = replace(examined, evidence=(*mismatches, *examined.evidence))

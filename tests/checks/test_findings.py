@@ -178,6 +178,8 @@ def test_each_paragraph_that_is_named_must_exist(bench):
         (f"Rowan J. dissented in {ALDER}. {EMERGENCY} (Alder, at para. 7).", False),
         (f"As Rowan J. explained in {ALDER}, at para. 7, a permit may be suspended at once.", False),
         (f"Rowan J. wrote for the Court that a permit may be suspended: {ALDER}, at para. 7.", True),
+        (f"Notice is owed: {ALDER}, at para. 8, per Rowan J. {EMERGENCY} (Alder, at para. 7).", False),
+        (f"Notice is owed: {ALDER}, at para. 3, per Elm J. {EMERGENCY} (Alder, at para. 7).", True),
         (f"The dissent saw it otherwise. {EMERGENCY}: {ALDER}, at para. 7.", False),
         (f"{EMERGENCY}: {ALDER}, at para. 7. Rowan J. was there writing in dissent.", False),
         (f"The majority held that a permit may be suspended: {ALDER}, at para. 7 (Fir J. dissenting).", True),
@@ -229,6 +231,9 @@ def test_a_citation_without_a_statement_is_still_checked(bench):
     assert bench.row(f"See {ALDER}, at para. 30.", opening="")["findings"] == ["no_such_paragraph"]
 
 
-@pytest.mark.parametrize(("signal", "status"), [(":", "no_support"), (": see also", "unconfirmed")])
-def test_a_see_also_promises_less(bench, signal, status):
+@pytest.mark.parametrize(
+    ("signal", "status"),
+    [(":", "no_support"), (": see also", "unconfirmed"), (": Oak v. Town, 2020 SCC 4;", "unconfirmed")],
+)
+def test_a_see_also_or_one_of_a_list_promises_less(bench, signal, status):
     assert bench.row(f"Volcanoes erupt molten basalt beside sleepy villages{signal} {ALDER}.")["status"] == status
