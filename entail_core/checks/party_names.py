@@ -30,10 +30,11 @@ _COMMON_WORDS = frozenset(
         conseil parliament european government crown canada ontario quebec alberta british columbia united kingdom
         states hm ltd limited ltée inc incorporated corp corporation corpn co company cie plc llp llc gmbh board
         authority city ville town borough county london lbc comr comrs commissioner commissioners case cases
-        canadian national royal general international american australian"""
+        canadian national royal general international american australian
+        france germany greece italy netherlands slovakia czechia"""
     )
 )
-"""So many cases have them in their names that they point to none."""
+"""So many cases have them in their names that they point to none. A caption may give a state another name."""
 _SORTED_COMMON_WORDS = frozenset("".join(sorted(word)) for word in _COMMON_WORDS)
 _CASES_CITED = re.compile(r"(?im)^(?:(?:cases?|authorities) (?:considered|cited|referred to)|jurisprudence$)")
 _CAPITALS = re.compile(r"\b[A-Z]{1,2}\b(?!\.)")
@@ -93,7 +94,8 @@ def parties_in(name: str) -> list[Party]:
         initials = frozenset(map(_sorted, _INITIALS.findall(written)))
         words = words_of(_INITIALS.sub("", written))
         telling = tuple(word for word in words if len(word) > 1 and word not in _COMMON_WORDS and not word.isdigit())
-        if (initials or telling) and not _OFFICE.match(written):
+        # A caption's names are known by their capitals.
+        if (initials or telling) and not _OFFICE.match(written) and not written.islower():
             parties.append(Party(written, initials, telling))
     return parties
 

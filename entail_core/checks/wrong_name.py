@@ -9,6 +9,7 @@ from entail_core.law.decision import Decision
 from entail_core.law.names import is_a_case_name
 
 _OTHER_NAME = re.compile(r"(?i)\bsub\.? nom\b")
+_AND_OTHERS = re.compile(r"(?i)(?:&|and) (?:anor|ors|another|others)\b")
 _NAMES_A_BODY = re.compile(
     r" (?:of|for|and|de|du|des|et|sur|à) | [dl][’']|^(?:Re|Reference|Renvoi)\b"
     r"|\b(?:Société|Banque|Syndicat|Office|Agence|Bank|Union|Board|Agency|Association|Commission|Canad)"
@@ -35,6 +36,8 @@ def wrong_name(subject: Subject) -> list[Evidence]:
     if not strangers or _is_excused(strangers, parties, written):
         return []
     name = caption_of(subject.decision).name
+    if _AND_OTHERS.search(name) and all(party.is_anonymous for party in strangers):
+        return []
     message = f"{subject.cited} is {name}, and not {written}."
     if not name:
         message = f"{subject.cited} does not name {strangers[0].written} as a party."

@@ -120,6 +120,7 @@ def test_a_quotation_shows_a_wrong_pinpoint(bench):
         ("A. v. Harbour Licensing Board, 2031 SCC 11", False),
         ("Quince v. Harbour Licensing Board, 2031 SCC 11", False),
         ("Pine v. Port Authority, 2030 FCA 5, aff'd sub nom. Pine v. Board, 2031 SCC 11", False),
+        ("ferries.example v. Greece, 2031 SCC 11", False),
         ("COC v. K.G.B., 2032 SCC 22", False),
         ("Société des vergers c. B. (K.G.), 2032 CSC 22", False),
         ("Birch v. Harbour Licensing Board, 2031 SCC 11", True),
