@@ -49,14 +49,15 @@ class MarkedDeberta(nn.Module):
         with torch.device("meta"):
             self.words = nn.Embedding(config["vocab_size"], width, _weight=torch.empty(config["vocab_size"], width))
             self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
-            self.layers: Any = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
+            layers = [_Layer(config) for _ in range(config["num_hidden_layers"])]
+            self.layers: Any = nn.ModuleList(layers)
             self.pooler = nn.Linear(width, width)
             self.classifier = nn.Linear(width, len(checkpoint.labels))
         self.load_state_dict({name: _stored_weight(stored, name) for name in self.state_dict()}, assign=True)
         self.marks = nn.Parameter(torch.zeros(MARKS, width))
         self.requires_grad_(False)
         distances = _distance_vectors(stored, config)
-        for layer in self.layers:
+        for layer in layers:
             layer.project_distances(distances)
 
     def forward(self, batch: Sequence[Tokens]) -> list[Tensor]:
