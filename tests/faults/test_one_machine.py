@@ -20,6 +20,8 @@ import pyarrow.compute as pc
 import pytest
 
 from entail_core import Tuning, load_model
+from entail_core.checks.verdict import Standard
+from entail_core.linking.models import LinkModels
 from entail_core.methods.registry import make_method
 from entail_core.storage.location import Location
 from tests.faults.fragile import FragileMethod, fragile_model
@@ -38,6 +40,8 @@ def make_fragile(monkeypatch, **settings):
     # In this order: a module that is first imported under the patch would keep the fragile model for good.
     for module in ("pipelines.link", "methods.ready"):
         monkeypatch.setattr(f"entail_core.{module}.load_model", lambda *_, **__: fragile_model(**settings))
+    # It stands in for `bm25`, which gets no model of entailment.
+    monkeypatch.setattr(LinkModels, "around", lambda ranking: LinkModels(ranking, Standard(is_calibrated=False)))
     methods = [
         FragileMethod(name="bm25", settings=tuple(settings.items())),
         make_method("ua-mwt:fitted", None, Tuning()),
