@@ -48,7 +48,9 @@ class LikelySources(CaseSignal):
 
     def compute_case(self, case: Case, columns: Columns) -> Columns:
         scores = columns[self.by]
-        is_likely = columns[ELIGIBLE] & (scores >= min(scores.max(), _LEAST_SHARE_OF_THE_BEST * scores.max()))
+        best = scores.max()
+        least = min(best, _LEAST_SHARE_OF_THE_BEST * best)  # A share of a negative score would lie above it.
+        is_likely = columns[ELIGIBLE] & (scores >= least)
         best_first = [index for index in np.argsort(-scores, kind="stable") if is_likely[index]]
         return {TO_VERIFY: np.isin(np.arange(len(scores)), best_first[:_MOST_SOURCES])}
 

@@ -12,8 +12,8 @@ from entail_core.checks.wrong_name import wrong_name
 from entail_core.checks.wrong_pinpoint import borrowed_words, quoted_from_elsewhere
 from entail_core.law.opinions import Opinion
 
-_LOOSE_SIGNALS = frozenset({"see also", "see generally", "see by analogy", "cf"})
-_UNSUPPORTIVE_SIGNALS = frozenset(
+LOOSE_SIGNALS = frozenset({"see also", "see generally", "see by analogy", "cf"})
+UNSUPPORTIVE_SIGNALS = frozenset(
     {"but see", "contra", "affirmed", "affirming", "reversed", "reversing", "overruled", "leave refused"}
 )
 _FEWEST_WORDS_TO_TRACE = 6
@@ -40,12 +40,12 @@ class Examination:
     @property
     def is_loose(self) -> bool:
         """A "see also" promises less than a bare citation."""
-        return self.signal in _LOOSE_SIGNALS
+        return self.signal in LOOSE_SIGNALS
 
     @property
     def claims_support(self) -> bool:
         """Not so for "contra", or for a case's history."""
-        return self.signal not in _UNSUPPORTIVE_SIGNALS
+        return self.signal not in UNSUPPORTIVE_SIGNALS
 
 
 def examine(subject: Subject) -> Examination:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -47,6 +48,7 @@ _LONGEST_ACRONYM = 6
 _MOST_INITIALS = 3
 _CAPTION_CHARACTERS = 1500
 _FEWEST_MENTIONS = 2
+_CAPTIONS_CACHED = 256
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,16 @@ def names_several_cases(name: str) -> bool:
 
 def caption_of(decision: Decision) -> Caption:
     """From its name and its head, without the judges and the other cases that the head mentions."""
-    name = decision.name or ""
-    head = _CASES_CITED.split(decision.head)[0]
+    return _caption(decision.name or "", decision.head, decision.keys)
+
+
+@lru_cache(maxsize=_CAPTIONS_CACHED)
+def _caption(name: str, whole_head: str, keys: tuple[str, ...]) -> Caption:
+    head = _CASES_CITED.split(whole_head)[0]
     flat = head.replace("\n", " ")
     title = name if _is_a_title(name) else ""
     for citation in reversed(list(find_full_citations(flat))):
-        if same_decision(citation.keys, decision.keys):
+        if same_decision(citation.keys, keys):
             line = head[citation.start : citation.references[0].start].strip(" ,(\n").rpartition("\n")[2]
             if not title and _is_a_title(line):
                 title = line

@@ -3,7 +3,6 @@
 import numpy as np
 
 from entail_core.checks.findings import Evidence, Finding, paragraphs_named
-from entail_core.checks.quotations import Located
 from entail_core.checks.subject import Subject
 from entail_core.checks.words import words_of
 from entail_core.law.quotations import quotations_in
@@ -13,25 +12,25 @@ from entail_core.text.vocabulary import STOP_WORDS
 _DOUBT_RATIO = 200
 """In the training years, another paragraph was this many times likelier than the judge's in one link of 170."""
 _DOUBT_RATIO_FOR_A_LOOSE_SIGNAL = 1000
-_FEWEST_BORROWED_WORDS = 5
+_FEWEST_QUOTED_WORDS = 5
+"""Fewer words in quotation marks are a term, which shows nothing about its source."""
 
 
 def quoted_from_elsewhere(subject: Subject) -> list[Evidence]:
     """The quoted words are in the decision, and none are in the paragraphs named. This needs no model."""
-    if not subject.named or any(set(found.paragraphs) & set(subject.named) for found in _long_quotations(subject)):
+    if not subject.named or not subject.telling_quotations or _quotes_a_named_paragraph(subject):
         return []
-    for found in subject.telling_quotations:
-        places, named = paragraphs_named(found.paragraphs), paragraphs_named(subject.named)
-        message = f"The quoted words are in {places}, and not in {named}."
-        return [Evidence(Finding.WRONG_PINPOINT, message, found.paragraphs[0], found.quoted.text)]
-    return []
+    found = subject.telling_quotations[0]
+    places, named = paragraphs_named(found.paragraphs), paragraphs_named(subject.named)
+    message = f"The quoted words are in {places}, and not in {named}."
+    return [Evidence(Finding.WRONG_PINPOINT, message, found.paragraphs[0], found.quoted.text)]
 
 
 def borrowed_words(subject: Subject) -> list[str]:
     """The content words of the statement's quotations from other sources."""
     ours = {tuple(words_of(found.quoted.text)) for found in subject.quotations if found.paragraphs}
     quoted = (words_of(quotation.words) for quotation in quotations_in(subject.use.fragment))
-    borrowed = (words for words in quoted if len(words) >= _FEWEST_BORROWED_WORDS and tuple(words) not in ours)
+    borrowed = (words for words in quoted if len(words) >= _FEWEST_QUOTED_WORDS and tuple(words) not in ours)
     return [word for words in borrowed for word in words if word not in STOP_WORDS]
 
 
@@ -48,8 +47,9 @@ def outscored(scored: Scored, named: tuple[str, ...], borrowed: list[str], is_lo
     return [Evidence(Finding.WRONG_PINPOINT, message, number)]
 
 
-def _long_quotations(subject: Subject) -> list[Located]:
-    return [found for found in subject.quotations if found.quoted.length >= _FEWEST_BORROWED_WORDS]
+def _quotes_a_named_paragraph(subject: Subject) -> bool:
+    long = (found for found in subject.quotations if found.quoted.length >= _FEWEST_QUOTED_WORDS)
+    return any(number in subject.named for found in long for number in found.paragraphs)
 
 
 def _wins_by_borrowed_words(statement: str, paragraph: str, borrowed: list[str]) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from entail_core.checks.examination import Examination
+from entail_core.checks.examination import LOOSE_SIGNALS
 from entail_core.checks.findings import Evidence, Finding, paragraphs_named
 from entail_core.checks.verdict import Status, Verdict
 from entail_core.linking.rows import UNTRACED_QUOTATION, Row, verdict_of
@@ -56,7 +56,7 @@ def _not_addressed(row: Row, read: Read, local: Verdict, kept: list[Evidence]) -
     if local.unfaulted == Status.NO_SUPPORT:
         return replace(verdict, unfaulted=Status.NO_SUPPORT)
     saw_the_pinpoint = bool(row["pinpoint"]) and set(row["pinpoint"]) <= set(read.shown) and not read.may_have_missed_it
-    is_faulted = saw_the_pinpoint and not Examination(signal=row["signal"] or "").is_loose
+    is_faulted = saw_the_pinpoint and row["signal"] not in LOOSE_SIGNALS
     if others and (is_faulted or Finding.WRONG_PINPOINT in local.findings):
         wrong_pinpoint = Evidence(Finding.WRONG_PINPOINT, f"{message} Paragraph {others[0]} fits best.", others[0])
         return replace(verdict, evidence=[*kept, wrong_pinpoint])

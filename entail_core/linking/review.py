@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from entail_core.cases import Case, make_case
-from entail_core.checks.examination import Examination
+from entail_core.checks.examination import UNSUPPORTIVE_SIGNALS
 from entail_core.checks.findings import AGAINST_THE_PINPOINT
 from entail_core.checks.verdict import Status
 from entail_core.corpus.catalog import Catalog
@@ -57,7 +57,7 @@ def is_to_be_read(row: Row, reads_all: bool) -> bool:
     if row["findings"] is None:  # An earlier release judged it, and did not say what the texts show.
         return False
     was_scored = row["confidence"] is not None
-    if not was_scored or not Examination(signal=row["signal"] or "").claims_support:
+    if not was_scored or row["signal"] in UNSUPPORTIVE_SIGNALS:
         return False
     verdict = verdict_of(row)
     from_the_texts = {evidence.finding for evidence in verdict.evidence if not rests_on_a_model(evidence)}

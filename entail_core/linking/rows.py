@@ -1,6 +1,6 @@
 """A verdict as it stands in a row of `links/`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from entail_core.checks.findings import Evidence, Finding
@@ -33,9 +33,11 @@ def record_opinion(row: Row, cited: Decision | None) -> None:
 
 def verdict_of(row: Row) -> Verdict:
     """A doubtful row does not say what it would be without its findings, so that is taken to be `unconfirmed`."""
-    evidence = [
-        Evidence(**{**stored, "finding": stored["finding"] and Finding(stored["finding"])})
-        for stored in row["evidence"] or ()  # Earlier releases stored none.
-    ]
+    evidence = list(map(_as_evidence, row["evidence"] or ()))  # Earlier releases stored none.
     unfaulted = Status.UNCONFIRMED if row["status"] == Status.DOUBTFUL else Status(row["status"])
     return Verdict(unfaulted, evidence, row["supporting"], row["confidence"], row["contradiction"])
+
+
+def _as_evidence(stored: dict[str, Any]) -> Evidence:
+    finding = Finding(stored["finding"]) if stored["finding"] else None
+    return replace(Evidence(**stored), finding=finding)
