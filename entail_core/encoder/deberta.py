@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from entail_core.encoder.layer import LayerWeights
 from entail_core.encoder.model_files import ModelFiles
-from entail_core.encoder.projections import Projection
 from entail_core.encoder.tokens import Tokens
 
 MAX_TOKENS = 224
@@ -73,21 +73,9 @@ class MarkedDeberta(nn.Module):
         return list(self.classifier(functional.gelu(self.pooler(states))).split(lengths))
 
 
-class _Layer(nn.Module):
+class _Layer(LayerWeights):
     distance_queries: Tensor
     distance_keys: Tensor
-
-    def __init__(self, config: dict[str, Any]) -> None:
-        super().__init__()
-        width = config["hidden_size"]
-        inner = config["intermediate_size"]
-        self.heads = config["num_attention_heads"]
-        self.query_key_value = Projection(width, 3 * width)
-        self.attention_output = Projection(width, width)
-        self.intermediate = Projection(width, inner, gelu=True)
-        self.output = Projection(inner, width)
-        self.attention_norm = nn.LayerNorm(width, config["layer_norm_eps"])
-        self.output_norm = nn.LayerNorm(width, config["layer_norm_eps"])
 
     def project_distances(self, distances: Tensor) -> None:
         """This is done once, with the hub's weights: a tuning changes only how words are projected."""

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from entail_core.encoder.attention import Layout, slot_size
 from entail_core.encoder.dropout import Dropout
 from entail_core.encoder.fused_attention import AttentionShape
+from entail_core.encoder.layer import LayerWeights, layer_norm
 from entail_core.encoder.model_files import ModelFiles
 from entail_core.encoder.network import Head, Network
 from entail_core.encoder.projections import Int8Projection, OneDnnProjection, Projection, can_use_onednn
@@ -42,7 +43,6 @@ _HEAD_LAYERS = ("pooler", "classifier")
 
 # These are the defaults of transformers' BertConfig.
 _DEFAULT_DROPOUT = 0.1
-_DEFAULT_LAYER_NORM_EPSILON = 1e-12
 _NEW_WEIGHT_DEVIATION = 0.02
 
 
@@ -68,7 +68,7 @@ class PackedBert(Network):
         self.words = _embedding(config["vocab_size"], width, sparse=True)
         self.positions = _embedding(config["max_position_embeddings"], width)
         self.types = _embedding(config["type_vocab_size"], width)
-        self.norm = _layer_norm(config)
+        self.norm = layer_norm(config)
         self.dropout = Dropout(config.get("hidden_dropout_prob", _DEFAULT_DROPOUT))
         self.layers: Any = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
         if head == "classifier":
@@ -191,18 +191,9 @@ class PackedBert(Network):
         self.load_state_dict(weights, assign=True)
 
 
-class _Layer(nn.Module):
+class _Layer(LayerWeights):
     def __init__(self, config: dict[str, Any]) -> None:
-        super().__init__()
-        width = config["hidden_size"]
-        inner = config["intermediate_size"]
-        self.heads = config["num_attention_heads"]
-        self.query_key_value = Projection(width, 3 * width)
-        self.attention_output = Projection(width, width)
-        self.intermediate = Projection(width, inner, gelu=True)
-        self.output = Projection(inner, width)
-        self.attention_norm = _layer_norm(config)
-        self.output_norm = _layer_norm(config)
+        super().__init__(config)
         self.dropout = Dropout(config.get("hidden_dropout_prob", _DEFAULT_DROPOUT))
 
     def forward(self, states: Tensor, layout: Layout, first_only: bool) -> Tensor:
@@ -231,10 +222,6 @@ def _initialised(parameter: Tensor) -> Tensor:
 
 def _embedding(count: int, width: int, sparse: bool = False) -> nn.Embedding:
     return nn.Embedding(count, width, sparse=sparse, _weight=torch.empty(count, width))
-
-
-def _layer_norm(config: dict[str, Any]) -> nn.LayerNorm:
-    return nn.LayerNorm(config["hidden_size"], eps=config.get("layer_norm_eps", _DEFAULT_LAYER_NORM_EPSILON))
 
 
 def _stored_names(name: str) -> list[str]:
